@@ -1,6 +1,6 @@
 import { nameOf } from '../../src/base/text.js';
 import type { ObjectIndex } from '../../src/model/object-index.js';
-import { isHeld, isPod, isTerminating, type KubeObject } from '../../src/model/objects.js';
+import { hasOurFinalizer, isPod, isTerminating, type KubeObject } from '../../src/model/objects.js';
 import { isScratch } from '../../src/model/pod-roles.js';
 import type { Scope } from '../../src/model/scope.js';
 
@@ -28,7 +28,7 @@ function branch(object: KubeObject, children: Branch[]): Branch {
   const state = [
     isPod(object) && object.phase,
     isTerminating(object) && 'terminating',
-    isHeld(object) && 'has our finalizer',
+    hasOurFinalizer(object) && 'has our finalizer',
     isScratch(object) && 'scratch',
   ];
   return { object: nameOf(object), state: state.filter((each) => each !== false), children };

@@ -12,7 +12,7 @@ import { unownedFinding, unboundFinding } from '../../src/inspect/owner-findings
 import { findingForParent, findingForStray, type Refusals } from '../../src/inspect/parent-findings.js';
 import { findingFor } from '../../src/inspect/pod-findings.js';
 import { type Finding, scopeIn, type Snapshot } from '../../src/inspect/snapshot.js';
-import { isHeld, isParent, isPod, isTerminating, type KubeObject } from '../../src/model/objects.js';
+import { hasOurFinalizer, isParent, isPod, isTerminating, type KubeObject } from '../../src/model/objects.js';
 import type { RawObject } from '../../src/model/raw.js';
 import { resolve } from '../../src/model/scope.js';
 import type { Reading } from '../shared/reading.js';
@@ -51,7 +51,7 @@ function leakOf(object: KubeObject, snapshot: Snapshot, { origins, refusals }: E
   if (isPod(object)) return findingFor(object, origins.get(object.uid), snapshot);
   return isParent(object)
     ? findingForParent(object, snapshot, refusals)
-    : isHeld(object)
+    : hasOurFinalizer(object)
       ? findingForStray(object, snapshot)
       : undefined;
 }

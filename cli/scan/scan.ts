@@ -1,7 +1,7 @@
 import { count } from '../../src/base/text.js';
 import { FAILING_LEAKS, type Leak, LEAKS } from '../../src/inspect/leaks.js';
 import { kindsWith, OTHER_KINDS } from '../../src/model/kinds.js';
-import { isHeld, isParent, isPod } from '../../src/model/objects.js';
+import { hasOurFinalizer, isParent, isPod } from '../../src/model/objects.js';
 import { connect } from '../shared/connect.js';
 import { findService } from '../shared/installed.js';
 import { EXIT } from '../shared/options.js';
@@ -44,7 +44,7 @@ export async function scan(options: ScanOptions): Promise<number> {
   const snapshot = reading.snapshot(installed);
   const objects = [...reading.index.all()].filter(isSelected);
   const [pods, parents] = [objects.filter(isPod), objects.filter(isParent)];
-  if ('unread' in installed.leader && parents.some(isHeld)) {
+  if ('unread' in installed.leader && parents.some(hasOurFinalizer)) {
     reading.gaps.push({ what: 'whether the service runs', why: installed.leader.unread });
   }
   const findings = shown(findingsAmong(objects, snapshot, { origins: reading.origins, details, refusals }), options);

@@ -17,7 +17,7 @@ import {
 } from '../../src/model/kinds.js';
 import { NAME } from '../../src/model/names.js';
 import { ObjectIndex } from '../../src/model/object-index.js';
-import { isHeld, isTerminating, type KubeObject, type PodEvent } from '../../src/model/objects.js';
+import { hasOurFinalizer, isTerminating, type KubeObject, type PodEvent } from '../../src/model/objects.js';
 import type { RawObject } from '../../src/model/raw.js';
 import { trim } from '../../src/model/trim.js';
 import type { Installed } from './installed.js';
@@ -86,7 +86,7 @@ export class Reading {
 
   /** For the parents read so far that wait for us. */
   async refusals(): Promise<Refusals> {
-    const waiting = [...this.index.all()].filter((each) => isHeld(each) && isTerminating(each));
+    const waiting = [...this.index.all()].filter((each) => hasOurFinalizer(each) && isTerminating(each));
     const fieldSelector = `reason=ReleaseRefused,reportingComponent=${NAME}`;
     const events: RefusalEvent[] = [];
     for (const namespace of new Set(waiting.map((each) => each.namespace))) {

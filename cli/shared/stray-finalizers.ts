@@ -3,7 +3,7 @@ import { discover } from '../../src/kube/api/discovery.js';
 import { FairLimiter } from '../../src/kube/queue/fair-limiter.js';
 import { couldBeParent } from '../../src/model/kind-lists.js';
 import { idOf, type Kind, KINDS, learnKind, roleOf } from '../../src/model/kinds.js';
-import { isHeld, type KubeObject } from '../../src/model/objects.js';
+import { hasOurFinalizer, type KubeObject } from '../../src/model/objects.js';
 import { trim } from '../../src/model/trim.js';
 
 const LISTS_IN_FLIGHT = 8;
@@ -29,7 +29,7 @@ export async function findStrayFinalizers(client: KubeClient, namespace?: string
   const held: KubeObject[] = [];
   async function look(kind: Kind): Promise<void> {
     for await (const { items } of client.pages(KINDS[kind], { namespace })) {
-      held.push(...items.map((item) => trim(kind, item)).filter(isHeld));
+      held.push(...items.map((item) => trim(kind, item)).filter(hasOurFinalizer));
     }
   }
   await Promise.allSettled([...unnamed].map((kind) => lists.run({ namespace: '', uid: '' }, () => look(kind))));

@@ -4,7 +4,7 @@ import { restraintChecks } from '../../src/inspect/restraint-checks.js';
 import type { Finding } from '../../src/inspect/snapshot.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
 import { LABELS, NAME } from '../../src/model/names.js';
-import { isHeld, isTerminating } from '../../src/model/objects.js';
+import { hasOurFinalizer, isTerminating } from '../../src/model/objects.js';
 import { modeOf, ownText } from '../../src/model/scope.js';
 import { connect } from '../shared/connect.js';
 import { findService, type Installed } from '../shared/installed.js';
@@ -83,7 +83,7 @@ async function waitingParents(
   installed: Installed,
 ): Promise<Record<'waiting' | 'refused', Finding[]>> {
   await Promise.all((await servedParentKinds(client)).map((kind) => reading.list(kind)));
-  const held = [...reading.index.all()].filter((each) => isHeld(each) && isTerminating(each));
+  const held = [...reading.index.all()].filter((each) => hasOurFinalizer(each) && isTerminating(each));
   for (const namespace of new Set(held.map((each) => each.namespace))) await reading.list('Pod', namespace);
   if (held.length > 0) await reading.list('Node');
   const refusals = await reading.refusals();

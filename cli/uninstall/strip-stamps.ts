@@ -20,7 +20,7 @@ import {
 } from '../../src/model/kinds.js';
 import { changes, type MetadataEdit } from '../../src/model/metadata-edit.js';
 import { LABELS } from '../../src/model/names.js';
-import { isHeld, isParent, type KubeObject } from '../../src/model/objects.js';
+import { hasOurFinalizer, isParent, type KubeObject } from '../../src/model/objects.js';
 import { trim } from '../../src/model/trim.js';
 import { progress } from '../shared/output.js';
 import { servedParentKinds } from '../shared/reading.js';
@@ -69,7 +69,7 @@ export async function stripStamps(client: KubeClient): Promise<Stripped> {
 
 function editFor(object: KubeObject): MetadataEdit {
   const labels = { [LABELS.scratch]: undefined, [LABELS.awaitsOwner]: undefined };
-  return { ...(isParent(object) || isHeld(object) ? unstamp(object) : {}), labels };
+  return { ...(isParent(object) || hasOurFinalizer(object) ? unstamp(object) : {}), labels };
 }
 
 async function findStamped(

@@ -21,7 +21,7 @@ const READS_STAY_GOOD_MS = 10 * SECOND;
 const BETWEEN_REPORTS_MS = { least: 5 * SECOND, most: 15 * MINUTE };
 
 /** A plan that was tried, and has left the object as it was. */
-interface Refusal {
+interface Cooldown {
   readonly resourceVersion: string;
   readonly spared: string | undefined;
   readonly retryAt: number;
@@ -41,7 +41,7 @@ export class ActionScheduler implements Reconciler {
   /** Versions that we have acted on, while the cache still shows them. */
   readonly #done = new WeakSet<KubeObject>();
   /** By UID and then by planner, so that one refused plan holds up no other. */
-  readonly #refusals = new Map<string, Map<Planner, Refusal>>();
+  readonly #cooldowns = new Map<string, Map<Planner, Cooldown>>();
 
   constructor(context: Context, actions: Actions, planning: Planning, guards: readonly Guard[]) {
     this.#context = context;
@@ -62,7 +62,7 @@ export class ActionScheduler implements Reconciler {
   changed(before: KubeObject | undefined, after: KubeObject | undefined): void {
     if (after || !before) return;
     this.#queue.cancel(before.uid);
-    this.#refusals.delete(before.uid);
+    this.#cooldowns.delete(before.uid);
     this.#holds.remove(before);
     this.#planning.forget(before.uid);
   }
@@ -80,17 +80,17 @@ export class ActionScheduler implements Reconciler {
 
   /** A change to the object is worth a new try, except while it shows our own report of the refusal. */
   #retryAt(object: KubeObject, { planner, action, spared }: Planned): number {
-    const refusal = this.#refusals.get(object.uid)?.get(planner);
-    if (refusal?.spared !== spared) return 0;
+    const cooldown = this.#cooldowns.get(object.uid)?.get(planner);
+    if (cooldown?.spared !== spared) return 0;
     const reported = action === 'fail' && isPod(object) && object.reportedFor !== undefined;
-    return refusal && (reported || refusal.resourceVersion === object.resourceVersion) ? refusal.retryAt : 0;
+    return cooldown && (reported || cooldown.resourceVersion === object.resourceVersion) ? cooldown.retryAt : 0;
   }
 
-  #noteRefusal({ uid, resourceVersion }: KubeObject, { planner, spared }: Planned, wait = AFTER_REFUSAL_MS): void {
+  #coolDown({ uid, resourceVersion }: KubeObject, { planner, spared }: Planned, wait = AFTER_REFUSAL_MS): void {
     const { cache, now } = this.#context;
     if (!cache.index.get(uid)) return;
-    const refusals = this.#refusals.get(uid) ?? new Map<Planner, Refusal>();
-    this.#refusals.set(uid, refusals.set(planner, { resourceVersion, spared, retryAt: now() + wait }));
+    const cooldowns = this.#cooldowns.get(uid) ?? new Map<Planner, Cooldown>();
+    this.#cooldowns.set(uid, cooldowns.set(planner, { resourceVersion, spared, retryAt: now() + wait }));
   }
 
   #firstHold(scope: Scope, plan: Plan): Hold | undefined {
@@ -151,12 +151,12 @@ export class ActionScheduler implements Reconciler {
     for (const guard of guards) guard.passed?.(scope, plan);
     const done = await this.#actions.carryOut(scope, plan).catch(skipRefusal);
     if (done?.action !== plan.action) {
-      this.#noteRefusal(object, next);
+      this.#coolDown(object, next);
       return 0;
     }
     if (plan.action === 'report' && !isPod(object)) {
       const { least, most } = BETWEEN_REPORTS_MS;
-      this.#noteRefusal(object, next, Math.min(Math.max(now() - plan.at, least), most));
+      this.#coolDown(object, next, Math.min(Math.max(now() - plan.at, least), most));
       return 0;
     }
     if (scope.mode === 'enforce') this.#done.add(object);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { reachable } from '../base/graph.js';
 import { isNamedKind } from '../model/kinds.js';
 import type { ObjectIndex } from '../model/object-index.js';
-import { controllerOf, isDue, isParent, isPod, type Node, type KubeObject } from '../model/objects.js';
+import { controllerOf, isReadyForTeardown, isParent, isPod, type Node, type KubeObject } from '../model/objects.js';
 import { MAX_DEPTH, ownText } from '../model/scope.js';
 import { SETTING_KEYS } from '../model/settings.js';
 import { isStatefulSet } from '../model/stateful-sets.js';
@@ -78,5 +78,5 @@ function passedDown(object: KubeObject): unknown {
   if (object.kind === 'Node') return (object as Node).reporting;
   const settings = SETTING_KEYS.map((key) => ownText(object, key));
   const rollout = isStatefulSet(object) && [object.observed, object.rollout];
-  return [settings, object.labels, object.ownerReferences, isParent(object) && isDue(object), rollout];
+  return [settings, object.labels, object.ownerReferences, isParent(object) && isReadyForTeardown(object), rollout];
 }

@@ -15,7 +15,7 @@ import { isNamedKind } from '../model/kinds.js';
 import { LABELS } from '../model/names.js';
 import {
   isFinished,
-  isHeld,
+  hasOurFinalizer,
   isMirror,
   isParent,
   isPod,
@@ -65,7 +65,7 @@ export function forecastOf(object: KubeObject, snapshot: Snapshot, { refusals, e
 }
 
 function teardownOf(scope: Scope, snapshot: Snapshot, refusals: Refusals): Forecast[] {
-  const at = isHeld(scope.object) && teardownStepOf(scope).step === 'tear-down' ? giveUpTime(scope) : NEVER;
+  const at = hasOurFinalizer(scope.object) && teardownStepOf(scope).step === 'tear-down' ? giveUpTime(scope) : NEVER;
   const text = `${nameOf(scope.object)} will be released, whatever is left, because its teardown-timeout is over.`;
   const { text: cause, command, endsWait } = waitOf(scope.object, snapshot, refusals);
   return [
@@ -103,10 +103,10 @@ function standingOf(scope: Scope, snapshot: Snapshot): Forecast[] {
     });
   }
   if (stays) facts.push({ text: `No lifetime of its own ends it: ${stays}.` });
-  if (isParent(object) && (isHeld(object) || (mode === 'audit' && !owner && wantsTeardown(scope)))) {
+  if (isParent(object) && (hasOurFinalizer(object) || (mode === 'audit' && !owner && wantsTeardown(scope)))) {
     const pods = treeOf(scope, snapshot.index).filter(isPod).length;
     const now = snapshot.hasAll('Pod', object.namespace) ? ` (it has ${count(pods, 'pod')} now)` : '';
-    const waits = isHeld(object) ? 'stays' : 'would, under enforce, stay';
+    const waits = hasOurFinalizer(object) ? 'stays' : 'would, under enforce, stay';
     facts.push({ text: `When it is deleted, it ${waits} until its pods are gone${now}.` });
   }
   if (isPod(object) && !isFinished(object) && !isTerminating(object)) {

@@ -3,7 +3,7 @@ import { finalizerEdit } from '../features/teardown/finalizers.js';
 import { applyEdit, type Entries } from '../model/metadata-edit.js';
 import { LABELS } from '../model/names.js';
 import { ObjectIndex } from '../model/object-index.js';
-import { isHeld, isParent, isTerminating, type KubeObject } from '../model/objects.js';
+import { hasOurFinalizer, isParent, isTerminating, type KubeObject } from '../model/objects.js';
 import { scopeIn, type Snapshot } from './snapshot.js';
 
 /** The cluster just after its namespaces have been given these annotations and `enforce`, and who gains the finalizer. */
@@ -18,7 +18,7 @@ export function optedIn(before: Snapshot, annotations: Entries): { snapshot: Sna
     if (name) index.put(applyEdit(object, ownerEdit(scope, index.find(name.kind, object.namespace, name.name))));
   }
   const stamped = [...index.all()].filter(
-    (each) => isParent(each) && !isHeld(each) && finalizerEdit(scopeIn(snapshot, each))?.addFinalizers,
+    (each) => isParent(each) && !hasOurFinalizer(each) && finalizerEdit(scopeIn(snapshot, each))?.addFinalizers,
   );
   return { snapshot, stamped };
 }

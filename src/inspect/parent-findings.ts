@@ -5,14 +5,14 @@ import { teardownStepOf, treeOf } from '../features/teardown/teardown.js';
 import { CHILD_KIND, KINDS, pluralOf } from '../model/kinds.js';
 import { patchFor } from '../model/metadata-edit.js';
 import { FINALIZER, FOREGROUND, NAME, ORPHAN } from '../model/names.js';
-import { controllerOf, isHeld, isTerminating, kubectl, type KubeObject } from '../model/objects.js';
+import { controllerOf, hasOurFinalizer, isTerminating, kubectl, type KubeObject } from '../model/objects.js';
 import { type Finding, scopeIn, type Snapshot } from './snapshot.js';
 
 /** The message of the latest `ReleaseRefused` Event, by the UID of its object. */
 export type Refusals = ReadonlyMap<string, string>;
 
 export function findingForParent(parent: KubeObject, snapshot: Snapshot, refusals: Refusals): Finding | undefined {
-  if (isHeld(parent) && snapshot.service === 'absent') {
+  if (hasOurFinalizer(parent) && snapshot.service === 'absent') {
     const effect = isTerminating(parent) ? 'it is stuck terminating' : 'deleting it would hang';
     const why = `${effect}: it has our finalizer, and no ${NAME} runs. Start the service again, or uninstall it`;
     return {
@@ -56,11 +56,11 @@ interface Wait {
 export function waitOf(parent: KubeObject, snapshot: Snapshot, refusals: Refusals): Wait {
   const describe = kubectl(parent, 'describe', nameOf(parent));
   const refusal = refusals.get(parent.uid);
-  if (refusal && isHeld(parent)) return { text: refusal, command: describe };
+  if (refusal && hasOurFinalizer(parent)) return { text: refusal, command: describe };
 
   const others = parent.finalizers.filter((name) => ![FINALIZER, FOREGROUND, ORPHAN].includes(name));
   if (others.length > 0) return { text: `It is held by the finalizer ${others.join(', ')}.`, command: describe };
-  if (!isHeld(parent)) {
+  if (!hasOurFinalizer(parent)) {
     return { text: `It waits for the garbage collector (${parent.finalizers.join(', ')}).`, command: describe };
   }
   const status = ['tether', 'status'];

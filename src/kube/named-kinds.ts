@@ -7,7 +7,7 @@ import type { Bulletin } from '../model/bulletin.js';
 import { type Entry, fullName, LIST_FLAGS, type Resolution, resolveEntry } from '../model/kind-lists.js';
 import { idOf, type Kind, KINDS, type NamedResource, nameKinds } from '../model/kinds.js';
 import { NAME } from '../model/names.js';
-import { isHeld } from '../model/objects.js';
+import { hasOurFinalizer } from '../model/objects.js';
 import { spells } from '../model/owner-name.js';
 import { discover } from './api/discovery.js';
 import type { Runtime } from './api/runtime.js';
@@ -115,7 +115,7 @@ export class NamedKinds {
   #isReleased({ group, kind }: NamedResource): boolean {
     const id = idOf(group, kind);
     if (this.#runtime.client.clock.now() < this.#releasesEndAt || !this.#cache.follows(id)) return false;
-    return ![...this.#cache.index.all()].some((object) => object.kind === id && isHeld(object));
+    return ![...this.#cache.index.all()].some((object) => object.kind === id && hasOurFinalizer(object));
   }
 
   async #discover(): Promise<void> {

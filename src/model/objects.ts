@@ -169,13 +169,12 @@ export function isTerminating(object: KubeObject): boolean {
   return object.deletedAt !== undefined;
 }
 
-/** It carries our finalizer. */
-export function isHeld(object: KubeObject): boolean {
+export function hasOurFinalizer(object: KubeObject): boolean {
   return object.finalizers.includes(FINALIZER);
 }
 
 /** It is terminating, and other tools' finalizers are done: nothing but its dependents keeps it. */
-export function isDue(object: KubeObject): boolean {
+export function isReadyForTeardown(object: KubeObject): boolean {
   return isTerminating(object) && object.finalizers.every((name) => name === FINALIZER || name === FOREGROUND);
 }
 

@@ -1,6 +1,6 @@
 import { apiVersionOf, KINDS, ownerKindOf } from './kinds.js';
 import { LABELS } from './names.js';
-import { isDue, type OwnerReference, type KubeObject } from './objects.js';
+import { isReadyForTeardown, type OwnerReference, type KubeObject } from './objects.js';
 import { type OwnerName, parseOwner } from './owner-name.js';
 import { ownText } from './scope.js';
 
@@ -9,7 +9,7 @@ export type OwnerState = 'live' | 'due' | 'gone' | 'unknown';
 
 export function stateOf(reference: OwnerReference, found: KubeObject | undefined): OwnerState {
   if (found?.uid !== reference.uid) return 'gone';
-  return isDue(found) ? 'due' : 'live';
+  return isReadyForTeardown(found) ? 'due' : 'live';
 }
 
 export function namedOwner(object: KubeObject | undefined): OwnerName | undefined {

@@ -21,7 +21,7 @@ export function isPlentiful(kind: Kind | undefined): boolean {
  * Which objects of a kind the cache keeps in a namespace, besides those that bear our stamps. `marked` are those that
  * carry a key of ours or are awaited as an owner.
  */
-export function appetiteFor(
+export function cachePolicyFor(
   kind: Kind,
   namespace: KubeObject | undefined,
   installation: Installation,

@@ -5,9 +5,9 @@ import { workloadKindOf } from '../../model/kinds.js';
 import type { ObjectIndex } from '../../model/object-index.js';
 import {
   controllerOf,
-  isDue,
+  isReadyForTeardown,
   isFinished,
-  isHeld,
+  hasOurFinalizer,
   isPod,
   nodeNamed,
   isTerminating,
@@ -39,7 +39,10 @@ export function planForGhost(scope: Scope, facts: Facts): Plan | undefined {
 
 function holdsUpTeardown({ object: pod, owners }: Scope, index: ObjectIndex): boolean {
   const deployment = index.find('Deployment', pod.namespace, deploymentNameOf(pod) ?? '');
-  return isTerminating(pod) && [...owners, deployment].some((owner) => owner && isHeld(owner) && isDue(owner));
+  return (
+    isTerminating(pod) &&
+    [...owners, deployment].some((owner) => owner && hasOurFinalizer(owner) && isReadyForTeardown(owner))
+  );
 }
 
 /** Any owner but a set of replicas keeps its finished pods on purpose, unless `finished-owners` names it. A Job counts them. */

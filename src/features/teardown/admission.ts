@@ -8,8 +8,8 @@ import type { MetadataEdit } from '../../model/metadata-edit.js';
 import { FOREIGN_ANNOTATIONS, isOurKey, MARKS, NAME } from '../../model/names.js';
 import {
   controllerOf,
-  isDue,
-  isHeld,
+  isReadyForTeardown,
+  hasOurFinalizer,
   type OwnerReference,
   type Strings,
   type KubeObject,
@@ -24,7 +24,7 @@ const MAX_OWNERS = 16;
 
 /** One live owner is enough, and nearly every pod's is in the cache. */
 export function hasLiveOwner({ owners: [owner] }: Scope): boolean {
-  return owner !== undefined && !isDue(owner);
+  return owner !== undefined && !isReadyForTeardown(owner);
 }
 
 /** The check has a say only over objects whose owners are all of a parent kind. */
@@ -62,7 +62,7 @@ const HELM_SUFFIX = ' (still terminating)';
 /** Re-applying a dying parent would report success and leave nothing, so it is denied even when it changes nothing. */
 export function judgeUpdateOfDying(admission: Admission, countPods: () => number | undefined): Verdict {
   const { old, raw, rawOld, fieldManager, dryRun } = admission;
-  if (!old || !rawOld || !isDue(old) || !isHeld(old) || fieldManager === NAME) return {};
+  if (!old || !rawOld || !isReadyForTeardown(old) || !hasOurFinalizer(old) || fieldManager === NAME) return {};
   // Nobody applies a Deployment's ReplicaSet, and its controller cannot report that it has stopped until it may write.
   if (Object.hasOwn(CHILD_KIND, controllerOf(old)?.kind ?? '')) return {};
 

@@ -1,7 +1,7 @@
 import { isCustomParent, roleOf } from '../../model/kinds.js';
 import type { MetadataEdit } from '../../model/metadata-edit.js';
 import { FINALIZER, FOREGROUND, LABELS, MARKS, ORPHAN } from '../../model/names.js';
-import { controllerOf, isDue, isParent, isTerminating, type KubeObject } from '../../model/objects.js';
+import { controllerOf, isReadyForTeardown, isParent, isTerminating, type KubeObject } from '../../model/objects.js';
 import { type Scope, wantsTeardown } from '../../model/scope.js';
 
 export function isToBeHeld(scope: Scope): boolean {
@@ -23,7 +23,7 @@ export function finalizerEdit(scope: Scope, old?: KubeObject): MetadataEdit | un
   // Held while its controller lives, a ReplicaSet could be stuck terminating through an outage of ours, and a
   // rollback would reuse it and start nothing. Its controller's teardown stamps it.
   if (isHeldOnlyInTeardown(parent)) {
-    return owners[0] && !isDue(owners[0]) ? unstamp(parent) : undefined;
+    return owners[0] && !isReadyForTeardown(owners[0]) ? unstamp(parent) : undefined;
   }
   if (parent.kind !== 'Job' && parent.kind !== 'ReplicationController') return { addFinalizers: [FINALIZER] };
 

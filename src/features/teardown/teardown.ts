@@ -6,8 +6,8 @@ import { FOREIGN_ANNOTATIONS, ORPHAN } from '../../model/names.js';
 import type { ObjectIndex } from '../../model/object-index.js';
 import {
   controllerOf,
-  isDue,
-  isHeld,
+  isReadyForTeardown,
+  hasOurFinalizer,
   isMirror,
   isParent,
   isPod,
@@ -29,9 +29,12 @@ export type TeardownStep =
 export function teardownStepOf(scope: Scope): TeardownStep {
   const { object: parent, owners } = scope;
   if (!isTerminating(parent)) return { step: 'none' };
-  if (!isHeld(parent)) {
+  if (!hasOurFinalizer(parent)) {
     // Under Foreground deletion the garbage collector often deletes a ReplicaSet before we can stamp it.
-    const inTeardown = isDue(parent) && isToBeHeld(scope) && owners.some((owner) => isHeld(owner) && isDue(owner));
+    const inTeardown =
+      isReadyForTeardown(parent) &&
+      isToBeHeld(scope) &&
+      owners.some((owner) => hasOurFinalizer(owner) && isReadyForTeardown(owner));
     return { step: inTeardown ? 'tear-down' : 'none' };
   }
   if (scope.mode !== 'enforce') return { step: 'let-go', because: 'its namespace is not in enforce mode' };
@@ -41,7 +44,7 @@ export function teardownStepOf(scope: Scope): TeardownStep {
   if (isHeldOnlyInTeardown(parent) && owners[0] && !isTerminating(owners[0])) {
     return { step: 'let-go', because: `holding it would leave its live ${owners[0].kind} with no pods` };
   }
-  return { step: isDue(parent) ? 'tear-down' : 'await-finalizers' };
+  return { step: isReadyForTeardown(parent) ? 'tear-down' : 'await-finalizers' };
 }
 
 /** In audit mode: whether this change is a deletion that `enforce` would have held up. */

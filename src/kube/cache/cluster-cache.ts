@@ -16,7 +16,7 @@ import { isPod, type ObjectName, type KubeObject } from '../../model/objects.js'
 import { claimGroupOf } from '../../model/pod-roles.js';
 import type { RawObject } from '../../model/raw.js';
 import { bearsOurStamps, type Installation, type Mode, modeOf, type Scope, scopeOf } from '../../model/scope.js';
-import { appetiteFor, carriesOurKeys, type KeptMetadata } from '../../model/worth-keeping.js';
+import { cachePolicyFor, carriesOurKeys, type KeptMetadata } from '../../model/worth-keeping.js';
 import { metrics } from '../../telemetry/metrics.js';
 import type { Selection } from '../api/client.js';
 import type { Runtime } from '../api/runtime.js';
@@ -129,8 +129,8 @@ export class ClusterCache {
   keeps(kind: Kind, metadata: KeptMetadata): boolean {
     const { namespace, name = '' } = metadata;
     if (!namespace || bearsOurStamps(metadata)) return true;
-    const appetite = appetiteFor(kind, this.namespace(namespace), this.installation);
-    if (appetite !== 'marked') return appetite === 'all';
+    const policy = cachePolicyFor(kind, this.namespace(namespace), this.installation);
+    if (policy !== 'marked') return policy === 'all';
     return carriesOurKeys(metadata) || this.index.awaiting({ kind, namespace, name }).size > 0;
   }
 
@@ -218,9 +218,9 @@ export class ClusterCache {
   }
 
   #namespaceChanged(name: string, before: KubeObject | undefined, after: KubeObject | undefined): void {
-    const appetitesOf = (namespace: KubeObject | undefined): string =>
-      [...WORKLOAD_KINDS, ...namedKinds()].map((kind) => appetiteFor(kind, namespace, this.installation)).join();
-    if (after && appetitesOf(before) === appetitesOf(after)) return;
+    const policiesOf = (namespace: KubeObject | undefined): string =>
+      [...WORKLOAD_KINDS, ...namedKinds()].map((kind) => cachePolicyFor(kind, namespace, this.installation)).join();
+    if (after && policiesOf(before) === policiesOf(after)) return;
     if (this.modeOf(name) !== 'off') this.#backfills.add(name, name);
     for (const object of this.index.inNamespace(name)) {
       if (!this.keeps(object.kind, object)) this.#kinds.get(object.kind)?.passOver(object);

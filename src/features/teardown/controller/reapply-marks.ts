@@ -6,7 +6,7 @@ import type { FairLimiter } from '../../../kube/queue/fair-limiter.js';
 import { isCustomParent, KINDS } from '../../../model/kinds.js';
 import { changes } from '../../../model/metadata-edit.js';
 import { FOREIGN_ANNOTATIONS } from '../../../model/names.js';
-import { isHeld, type Parent } from '../../../model/objects.js';
+import { hasOurFinalizer, type Parent } from '../../../model/objects.js';
 import { about } from '../../../telemetry/logger.js';
 import { disownSpoiled, spoilReapply } from '../admission.js';
 
@@ -28,7 +28,7 @@ export class ReapplyMarks {
   }
 
   async mark(parent: Parent): Promise<void> {
-    if (!isHeld(parent) || isCustomParent(parent.kind) || this.#tried.has(parent)) return;
+    if (!hasOurFinalizer(parent) || isCustomParent(parent.kind) || this.#tried.has(parent)) return;
     this.#tried.add(parent);
     const edit = spoilReapply(parent);
     const isHelms = parent.annotations?.[FOREIGN_ANNOTATIONS.helmRelease] !== undefined;

@@ -2,7 +2,7 @@ import type { Context } from '../../../engine/context.js';
 import { isRefusal, isStale } from '../../../kube/api/api-error.js';
 import { editAnyVersion } from '../../../kube/edit-metadata.js';
 import type { FairLimiter } from '../../../kube/queue/fair-limiter.js';
-import { isHeld, isTerminating, type KubeObject } from '../../../model/objects.js';
+import { hasOurFinalizer, isTerminating, type KubeObject } from '../../../model/objects.js';
 import type { Scope } from '../../../model/scope.js';
 import { about } from '../../../telemetry/logger.js';
 import { metrics } from '../../../telemetry/metrics.js';
@@ -52,7 +52,7 @@ export class Releases {
     if (giveUpTime(await this.#liveScope(scope).catch(() => scope)) > now()) return false;
     const tree = treeOf(scope, cache.index, holders);
     // Children first: once the parent is gone, they no longer inherit its timeout.
-    for (const child of tree.filter((each) => isHeld(each) && isTerminating(each)).reverse()) {
+    for (const child of tree.filter((each) => hasOurFinalizer(each) && isTerminating(each)).reverse()) {
       const childScope = cache.scopeOf(child);
       if (this.has(child.uid) || giveUpTime(childScope) > now()) continue;
       await this.#release(childScope, 'timeout', TIMED_OUT).catch((error: unknown) => {

@@ -5,7 +5,14 @@ import type { Actions } from '../../../engine/actions.js';
 import type { Context, Reconciler } from '../../../engine/context.js';
 import { FairLimiter } from '../../../kube/queue/fair-limiter.js';
 import { WorkQueue } from '../../../kube/queue/work-queue.js';
-import { controllerOf, isHeld, isParent, isTerminating, type Parent, type KubeObject } from '../../../model/objects.js';
+import {
+  controllerOf,
+  hasOurFinalizer,
+  isParent,
+  isTerminating,
+  type Parent,
+  type KubeObject,
+} from '../../../model/objects.js';
 import { deploymentNameOf } from '../../../model/pod-roles.js';
 import type { Scope } from '../../../model/scope.js';
 import { about } from '../../../telemetry/logger.js';
@@ -103,7 +110,8 @@ export class Teardown implements Reconciler {
 
     let recheckAt: 'passed' | number = NEVER;
     try {
-      if (dependents.length === 0 && isHeld(parent)) recheckAt = await this.#awaitCreates(scope, wait.dueSince);
+      if (dependents.length === 0 && hasOurFinalizer(parent))
+        recheckAt = await this.#awaitCreates(scope, wait.dueSince);
     } catch (error) {
       doubt = `Its pods cannot be listed: ${messageOf(error)}`;
     }
@@ -111,7 +119,7 @@ export class Teardown implements Reconciler {
       await this.#releases.asEmpty(scope);
       return undefined;
     }
-    const giveUpAt = isHeld(parent) ? giveUpTime(scope) : NEVER;
+    const giveUpAt = hasOurFinalizer(parent) ? giveUpTime(scope) : NEVER;
     if (giveUpAt <= now()) {
       return (await this.#releases.asTimedOut(scope, holders)) ? undefined : this.#setback(parent.uid, 'contradicted');
     }

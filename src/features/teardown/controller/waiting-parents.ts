@@ -2,7 +2,7 @@ import { MINUTE, SECOND } from '../../../base/duration.js';
 import { commandLine, shorten } from '../../../base/text.js';
 import type { Context } from '../../../engine/context.js';
 import type { FairLimiter } from '../../../kube/queue/fair-limiter.js';
-import { controllerOf, isHeld, type Parent, type KubeObject } from '../../../model/objects.js';
+import { controllerOf, hasOurFinalizer, type Parent, type KubeObject } from '../../../model/objects.js';
 import type { Scope } from '../../../model/scope.js';
 import { metrics, readAtScrape } from '../../../telemetry/metrics.js';
 import { describeWait, isOverdue, stopWaiting } from '../messages.js';
@@ -64,7 +64,7 @@ export class WaitingParents {
     // While our own requests queue, most parents are waiting for us, and an Event for each would only slow that down.
     if (this.#requests.backlog > 0 && now - wait.dueSince < MINUTE) return;
     const speaksThroughOwner = controllerOf(parent) && this.#waits.has(owners[0]?.uid ?? '');
-    if (speaksThroughOwner || !isHeld(parent) || this.#refused.has(parent.uid)) return;
+    if (speaksThroughOwner || !hasOurFinalizer(parent) || this.#refused.has(parent.uid)) return;
     const tree = treeOf(scope, cache.index, holders);
     const nodes = cache.hasListed('Node');
     const cause = doubt ? `${shorten(doubt, 600)}.` : describeWait(parent, tree, cache.index, now, nodes);

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { HOUR } from '../../src/base/duration.js';
 import { UserError } from '../../src/base/errors.js';
-import { alternatives, quote } from '../../src/base/text.js';
+import { alternatives, nearestTo, quote } from '../../src/base/text.js';
 import type { Entries } from '../../src/model/metadata-edit.js';
 import { PREFIX } from '../../src/model/names.js';
 import { appliesOnceNamed, describeBadValue, KEYS, SETTING_KEYS, SETTINGS } from '../../src/model/settings.js';
@@ -38,8 +38,13 @@ function addSetting(typed: string, earlier: Entries | undefined): Entries {
   if (name === undefined || text === undefined) {
     throw new UserError(describeBadValue('--set', typed, 'it has no =', 'KEY=VALUE, such as scratch-ttl=8h'));
   }
-  const key = keys.find((each) => each === name.trim().toLowerCase().replace(PREFIX, ''));
-  if (!key) throw new UserError(`--set: ${quote(name)} is not a setting of a Namespace. Use ${alternatives(keys)}.`);
+  const word = name.trim().toLowerCase().replace(PREFIX, '');
+  const key = keys.find((each) => each === word);
+  if (!key) {
+    const nearest = nearestTo(word, keys);
+    const hint = nearest ? `Did you mean ${nearest}?` : `Use ${alternatives(keys)}.`;
+    throw new UserError(`--set: ${quote(name)} is not a setting of a Namespace. ${hint}`);
+  }
   const { problem } = SETTINGS[key].parse(text);
   if (problem !== undefined)
     throw new UserError(describeBadValue(`--set ${key}`, text, problem, SETTINGS[key].accepted));

@@ -1,3 +1,5 @@
+import { closestMatch } from 'leven';
+
 /** Spells out control and direction characters, so that others' text cannot drive a terminal or forge a line. */
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\u200b-\u200d\ufeff]/gu, (character) => {
@@ -25,6 +27,12 @@ export function withArticle(noun: string): string {
 /** "a, b or c" */
 export function alternatives(choices: readonly string[]): string {
   return choices.length > 1 ? `${choices.slice(0, -1).join(', ')} or ${choices.at(-1) ?? ''}` : choices.join('');
+}
+
+/** The word that was probably meant, if any is near. */
+export function nearestTo(typed: string, words: readonly string[]): string | undefined {
+  const word = typed.trim().toLowerCase();
+  return closestMatch(word, words, { maxDistance: Math.min(Math.ceil(word.length / 3), 4) + 1 });
 }
 
 /** "deployment/web", as kubectl takes it. */

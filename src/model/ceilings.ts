@@ -1,6 +1,6 @@
 import { parseDuration } from '../base/duration.js';
 import type { Parsed } from '../base/parsed.js';
-import { alternatives, entriesIn, quote } from '../base/text.js';
+import { alternatives, entriesIn, nearestTo, quote } from '../base/text.js';
 import { PREFIX } from './names.js';
 
 const MAX_LENGTH = 1000;
@@ -43,7 +43,9 @@ export function parseCeilings(text: string): Parsed<Ceilings> {
 function parseEntry(key: string, value: string): Parsed<number> {
   if (key === 'ignore') return value.toLowerCase() === 'false' ? { value: 0 } : { problem: 'ignore takes only false' };
   if (!CAPPED_KEYS.some((each) => each === key)) {
-    return { problem: `the key is not ${alternatives([...CAPPED_KEYS, 'ignore'])}` };
+    const keys = [...CAPPED_KEYS, 'ignore'];
+    const nearest = nearestTo(key, keys);
+    return { problem: `the key is not ${nearest ? `known (did you mean ${nearest}?)` : alternatives(keys)}` };
   }
   return /^(never|forever)$/i.test(value) ? { problem: 'that is no ceiling: leave the key out' } : parseDuration(value);
 }

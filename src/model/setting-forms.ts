@@ -19,11 +19,22 @@ export const timeout: Form<number> = {
 
 export const lifetime: Form<number> = { ...timeout, parse: memoize(parseLifetime) };
 
+/** YAML reads a bare `on` or `off` as a boolean, which a template then writes as `true` or `false`. */
+const TYPED_AS = new Map([
+  ['true', 'on'],
+  ['false', 'off'],
+]);
+
+export function meansChoice(text: string, choice: string): boolean {
+  const word = text.trim().toLowerCase();
+  return word === choice || TYPED_AS.get(word) === choice;
+}
+
 export function oneOf<const Choice extends string>(...choices: Choice[]): Form<Choice> {
   return {
     accepted: alternatives(choices),
     parse(text) {
-      const value = choices.find((choice) => choice === text.trim().toLowerCase());
+      const value = choices.find((choice) => meansChoice(text, choice));
       return value ? { value } : { problem: 'it is not one of the choices' };
     },
   };
@@ -48,7 +59,7 @@ export const BRAKE: Form<number> = {
   accepted: 'a whole number such as 25, or off',
   parse(input) {
     const text = input.trim().toLowerCase();
-    if (text === 'off') return { value: NEVER };
+    if (meansChoice(text, 'off')) return { value: NEVER };
     if (!/^\d+$/.test(text)) return { problem: 'it is not a whole number' };
     return Number(text) <= MOST_BRAKE ? { value: Number(text) } : { problem: `it is more than ${MOST_BRAKE}` };
   },

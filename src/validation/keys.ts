@@ -1,4 +1,4 @@
-import { alternatives, nameOf, quote, withArticle } from '../base/text.js';
+import { alternatives, nameOf, nearestTo, quote, withArticle } from '../base/text.js';
 import { formatTime } from '../base/time.js';
 import { whyImmortal } from '../features/ttl/named-kinds.js';
 import { expiryOf } from '../features/ttl/ttl.js';
@@ -10,6 +10,7 @@ import { hasScratchLabel, mayBeScratch } from '../model/pod-roles.js';
 import type { RawMetadata, RawObject, RawParent } from '../model/raw.js';
 import { isNamed, namedOwner, referenceTo } from '../model/references.js';
 import { holdsCopiedSettings, MODES, neverManaged, ownText, resolveUncapped, type Scope } from '../model/scope.js';
+import { meansChoice } from '../model/setting-forms.js';
 import { appliesTo, describeBadValue, KEYS, SETTING_KEYS, type SettingKey, SETTINGS } from '../model/settings.js';
 import { trim } from '../model/trim.js';
 import { whyCapped, whyNotOnKind, whyNotScratch, whyPartial, whyVoid } from './void.js';
@@ -70,9 +71,8 @@ export function warnOfKeysOn(
   const annotations = typed(metadata.annotations, stored?.annotations).filter(([key]) => !MARK_KEYS.has(key));
   const warnings = [...annotations, ...typed(metadata.labels, stored?.labels)].map(([key]) => {
     const setting = settingNamed(key);
-    return setting
-      ? `${key} ${whyNotOnKind(kind, setting, resource)}`
-      : `${quote(key)} means nothing on ${withArticle(kind)}`;
+    if (setting) return `${key} ${whyNotOnKind(kind, setting, resource)}`;
+    return `${quote(key)} ${LABEL_KINDS.has(key) ? `means nothing on ${withArticle(kind)}` : describeUnknown(key)}`;
   });
   return { warnings };
 }
@@ -173,15 +173,24 @@ function judgeLabel({ where, scope }: Place, key: string, value: string): Remark
   if (key === LABELS.exclusive && value === '') {
     return { text: describeBadValue(key + where, value, 'it is empty', 'a key such as db-migration'), denies: true };
   }
-  if (key === LABELS.mode && !MODES.some((mode) => mode === value)) {
+  if (key === LABELS.mode && !MODES.some((mode) => mode === value) && !meansChoice(value, 'off')) {
     return { text: describeBadValue(key, value, 'it is not a mode', alternatives(MODES)), denies: true };
   }
   return undefined;
 }
 
 function misplaced(key: string, where: string, hint: string | undefined): Remark {
-  const unknown = `is not a key that kube-tether knows; the settings under ${PREFIX} are ${SETTING_KEYS.join(', ')}`;
-  return { text: `${quote(key)}${where} ${hint ? `${hint}, and has no effect here` : unknown}` };
+  return { text: `${quote(key)}${where} ${hint ? `${hint}, and has no effect here` : describeUnknown(key)}` };
+}
+
+function describeUnknown(key: string): string {
+  const known = [...Object.values(KEYS), LABELS.mode, LABELS.scratch, LABELS.exclusive];
+  const nearest = nearestTo(
+    key.slice(PREFIX.length),
+    known.map((each) => each.slice(PREFIX.length)),
+  );
+  const hint = nearest ? `did you mean ${PREFIX}${nearest}?` : 'tether explain lists the settings of an object';
+  return `is not a key that kube-tether knows; ${hint}`;
 }
 
 function judgeTtl(admission: Admission): Remark | undefined {

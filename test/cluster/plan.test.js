@@ -113,6 +113,7 @@ await t.test('it needs nothing installed, and says what is wrong with what it is
   for (const [args, message] of [
     [['--set', 'scratch-ttl=5'], /--set scratch-ttl: "5" is not valid: .* no unit\. Use a duration/],
     [['--set', 'scratch-ttl'], /it has no =/],
+    [['--set', 'scrach-ttl=1h'], /Did you mean scratch-ttl\?/],
     [['--set', 'owner=pod/x'], /"owner" is not a setting of a Namespace\. Use pending-timeout/],
     [['--set', 'ceilings=ttl=never'], /in "ttl=never", that is no ceiling/],
     [['--cluster-brake=lots'], /--cluster-brake: "lots" is not valid: .* Use a whole number/],

@@ -63,6 +63,15 @@ t.test('every Event reason and condition is listed, and used', async (t) => {
   );
 });
 
+t.test('a command that selects pods for their logs asks for all lines, since kubectl then gives ten', async (t) => {
+  const pages = readdirSync(new URL('../../docs/', import.meta.url)).map((name) => page(name.replace(/\.md$/, '')));
+  const commands = pages.join('\n').match(/kubectl logs [^`\n]*(-l|--selector)\b[^`\n]*/g);
+  t.same(
+    commands.filter((command) => !command.includes('--tail=-1')),
+    [],
+  );
+});
+
 t.test('every alert has its entry', async (t) => {
   const { rules } = objectsIn(committedManifest('chart/files/alerts.yaml'))[0].groups[0];
   t.strictSame(

@@ -2,7 +2,7 @@ import t from 'tap';
 import { isNamedResource, parseKindList, resolveEntry } from '#dist/src/model/kind-lists.js';
 import { KINDS, nameKinds, ownerKindOf } from '#dist/src/model/kinds.js';
 import { parseOwner } from '#dist/src/model/owner-name.js';
-import { appetiteFor } from '#dist/src/model/worth-keeping.js';
+import { cachePolicyFor } from '#dist/src/model/worth-keeping.js';
 import { ours, tracked } from '../../support/policy-cases.js';
 
 const verbs = ['get', 'list', 'watch', 'patch', 'delete'];
@@ -85,7 +85,7 @@ t.test('what an edited Lease says is not put in a URL', async (t) => {
 t.test('Secrets without a key of ours are remembered only where something rests on them', async (t) => {
   nameKinds([KINDS.Secret, KINDS.Namespace].map((each) => ({ ...each, role: 'lifetime' })));
   const appetite = (settings, flags = {}, mode = 'enforce') =>
-    appetiteFor('Secret', tracked('Namespace', 'team', { labels: ours({ mode }), settings }), {
+    cachePolicyFor('Secret', tracked('Namespace', 'team', { labels: ours({ mode }), settings }), {
       namespace: 'own',
       flags,
     });

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
 import { resolve } from '#dist/src/model/scope.js';
+import { SETTING_KEYS, SETTINGS } from '#dist/src/model/settings.js';
 import { settingsTable, SETTINGS_DOC } from '../../../scripts/settings-table.js';
 import { scoped, tracked } from '../../support/policy-cases.js';
 
@@ -57,6 +58,21 @@ t.test('ttl and owner are not inherited', async (t) => {
     resolve(scoped(tracked('Pod', 'a', { owner: job }), { above: [job], settings: { ttl: '1s' } }), 'ttl').text,
     undefined,
   );
+});
+
+t.test("every key that takes off or on takes YAML's reading of it", async (t) => {
+  for (const [word, read, keys] of [
+    ['off', 'False', ['teardown', 'auto-owner', 'brake']],
+    ['on', 'true', ['teardown']],
+  ]) {
+    const taking = (text) => SETTING_KEYS.filter((key) => SETTINGS[key].parse(text).value !== undefined);
+    t.same(
+      taking(word),
+      [...keys, 'finished-owners'].toSorted((a, b) => SETTING_KEYS.indexOf(a) - SETTING_KEYS.indexOf(b)),
+    );
+    for (const key of keys) t.same(SETTINGS[key].parse(read), SETTINGS[key].parse(word), `${key}: ${read}`);
+  }
+  t.ok(SETTINGS['auto-owner'].parse('true').problem, 'true could be run or all');
 });
 
 t.test('docs/settings.md holds the table that the code gives (npm run docs:settings)', async (t) => {

@@ -46,10 +46,15 @@ t.test('what a user typed', async (t) => {
       /^denied: .*already passed .*counted from the object's creation/,
     ],
     [
-      'an unknown key gets the known ones',
+      'a misspelt key gets the nearest',
       said(rawPod({ settings: { tll: '1h' } })),
-      /^"kube-tether.io\/tll" is not a key .* ttl, .*owner$/,
+      /^"kube-tether.io\/tll" is not a key [^,]*; did you mean kube-tether.io\/ttl\?$/,
     ],
+    ['in any case', said(rawPod({ settings: { keepUntil: '1h' } })), /did you mean kube-tether.io\/keep-until\?$/],
+    ['a label too', said(rawPod({ labels: { exlusive: 'db' } })), /did you mean kube-tether.io\/exclusive\?$/],
+    ['one that is like none gets no guess', said(rawPod({ settings: { colour: 'red' } })), /knows; tether explain/],
+    ["YAML's false is a mode", said(rawObject('Namespace', 'a', { labels: { mode: 'false' } })), /^$/],
+    ['its true is none', said(rawObject('Namespace', 'a', { labels: { mode: 'true' } })), /is not a mode/],
     ['a setting as a label gets a hint', said(rawPod({ labels: { ttl: '1h' } })), /^".*must be an annotation/],
     [
       'a ttl on an Ingress points to owner',

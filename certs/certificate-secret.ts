@@ -52,7 +52,10 @@ export class CertificateSecret {
       concurrency: 1,
       handle: () => this.#reconcile(),
     });
-    watchObject(this.#runtime, SECRET_WITH_DATA, this.#at, () => queue.add('', CERTIFICATE_SECRET));
+    const lookAgain = (): void => queue.add('', CERTIFICATE_SECRET);
+    watchObject(this.#runtime, SECRET_WITH_DATA, this.#at, lookAgain);
+    // The queue's timer does not jump with the cluster's clock, and the certificate's dates do.
+    this.#runtime.client.clock.onStep(lookAgain, this.#runtime.signal);
   }
 
   /** Resolves to the time until the next step: 0 after a write, whose result has yet to be read. */

@@ -52,11 +52,13 @@ export function createProgram(): Command {
     .action(async (scenes: SceneName[], options: DemoOptions) => {
       process.exitCode = await (await import('./demo/demo.js')).demo(scenes, options);
     });
-  clusterCommand('status', 'check that it works, and say what is wrong if not', OWN_NAMESPACE).action(
-    async (options: ClusterOptions) => {
-      process.exitCode = await (await import('./status/status.js')).status(options);
-    },
-  );
+  clusterCommand(
+    'status',
+    'check that it works, and say what is wrong if not',
+    "list only this namespace; or the service's own, if its registration does not name it",
+  ).action(async (options: ClusterOptions) => {
+    process.exitCode = await (await import('./status/status.js')).status(options);
+  });
   clusterCommand('explain', 'say what will happen to an object, when and why', "its namespace; unset, the context's")
     .argument('<kind/name>', 'the object, as kubectl takes it: deploy/web')
     .argument('[name]', 'its name, if the first word is only the kind')
@@ -108,6 +110,14 @@ export function createProgram(): Command {
     .option('-y, --yes', 'do not ask first')
     .action(async (options: RestraintOptions) => {
       process.exitCode = await (await import('./approve/approve.js')).approve(options);
+    });
+  clusterCommand('free', 'take our finalizers off one object or one namespace', "the namespace; unset, the context's")
+    .argument('[kind/name]', 'the object, as kubectl takes it: deploy/web; unset, all in the namespace')
+    .argument('[name]', 'its name, if the first word is only the kind')
+    .option('-y, --yes', 'do not ask first')
+    .action(async (first: string | undefined, name: string | undefined, options: AskingOptions) => {
+      const typed = name === undefined ? first : `${first ?? ''}/${name}`;
+      process.exitCode = await (await import('./free/free.js')).free(typed, options);
     });
   clusterCommand('uninstall', 'stop the service, unregister it and remove its finalizers', OWN_NAMESPACE)
     .option('-y, --yes', 'do not ask first')

@@ -360,22 +360,25 @@ webhooks:
           (object.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
-          oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
-          oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?annotations.orValue({})))))))"
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?labels.orValue({})) ||
+          object.metadata.?labels.orValue({})[k] != oldObject.metadata.?labels.orValue({})[k])) ||
+          oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({}))) ||
+          object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
+          object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
+          oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({})))))))"
     namespaceSelector:
       matchExpressions:
         - key: kube-tether.io/mode
@@ -421,22 +424,25 @@ webhooks:
           (object.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
-          oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
-          oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?annotations.orValue({})))))
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?labels.orValue({})) ||
+          object.metadata.?labels.orValue({})[k] != oldObject.metadata.?labels.orValue({})[k])) ||
+          oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({}))) ||
+          object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
+          object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
+          oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({})))))
     namespaceSelector:
       matchExpressions:
         - key: kube-tether.io/mode
@@ -555,92 +561,100 @@ webhooks:
           ['Deployment', 'CronJob', 'DeploymentConfig'])) || (object.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
           oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
-          oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?annotations.orValue({}))) || object.?spec.?template.?metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.?spec.?template.?metadata.?labels.orValue({})) ||
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({})))
+          || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
+          object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
+          oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({}))) ||
+          object.?spec.?template.?metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.?spec.?template.?metadata.?labels.orValue({})) ||
           object.?spec.?template.?metadata.?labels.orValue({})[k] !=
           oldObject.?spec.?template.?metadata.?labels.orValue({})[k])) ||
           oldObject.?spec.?template.?metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.?spec.?template.?metadata.?labels.orValue({}))) ||
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.?spec.?template.?metadata.?labels.orValue({}))) ||
           object.?spec.?template.?metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.?spec.?template.?metadata.?annotations.orValue({})) ||
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.?spec.?template.?metadata.?annotations.orValue({})) ||
           object.?spec.?template.?metadata.?annotations.orValue({})[k] !=
           oldObject.?spec.?template.?metadata.?annotations.orValue({})[k])) ||
           oldObject.?spec.?template.?metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k
           in ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.?spec.?template.?metadata.?annotations.orValue({}))) ||
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.?spec.?template.?metadata.?annotations.orValue({}))) ||
           object.?spec.?jobTemplate.?metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.?spec.?jobTemplate.?metadata.?labels.orValue({})) ||
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.?spec.?jobTemplate.?metadata.?labels.orValue({})) ||
           object.?spec.?jobTemplate.?metadata.?labels.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?metadata.?labels.orValue({})[k])) ||
           oldObject.?spec.?jobTemplate.?metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.?spec.?jobTemplate.?metadata.?labels.orValue({}))) ||
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.?spec.?jobTemplate.?metadata.?labels.orValue({}))) ||
           object.?spec.?jobTemplate.?metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k
           in ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({})) ||
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({})) ||
           object.?spec.?jobTemplate.?metadata.?annotations.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({})[k])) ||
           oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') &&
           !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.?spec.?jobTemplate.?metadata.?annotations.orValue({}))) ||
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.?spec.?jobTemplate.?metadata.?annotations.orValue({}))) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})[k])) ||
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in
           object.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({}))) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})[k])) ||
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in
           object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})))) ||
           object.metadata.?annotations[?'openshift.io/deployment.phase'].orValue('') !=
           oldObject.metadata.?annotations[?'openshift.io/deployment.phase'].orValue('') || (request.resource.resource ==
@@ -787,22 +801,25 @@ webhooks:
           k.startsWith('kube-tether.io/'))) : (object.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
           oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
-          oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?annotations.orValue({})))))"
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({})))
+          || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
+          object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
+          oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({})))))"
     namespaceSelector:
       matchExpressions:
         - key: kube-tether.io/mode
@@ -854,22 +871,25 @@ webhooks:
           k.startsWith('kube-tether.io/'))) : (object.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
           oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
-          oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?annotations.orValue({}))))))"
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({})))
+          || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
+          object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
+          oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({}))))))"
     namespaceSelector:
       matchExpressions:
         - key: kube-tether.io/mode
@@ -974,22 +994,25 @@ webhooks:
           k.startsWith('kube-tether.io/'))) : (object.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
           oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
-          oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/postponed-to']) && !(k in
-          object.metadata.?annotations.orValue({})))))"
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({})))
+          || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
+          object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
+          oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({})))))"
     namespaceSelector: {}
     objectSelector: {}
     matchPolicy: Equivalent
@@ -1036,6 +1059,314 @@ webhooks:
       matchExpressions:
         - key: kube-tether.io/exclusive
           operator: Exists
+    matchPolicy: Equivalent
+    failurePolicy: Fail
+    timeoutSeconds: 3
+    admissionReviewVersions:
+      - v1
+    sideEffects: NoneOnDryRun
+  - name: kube-tether-is-down.delete-later-or-run-tether-free.kube-tether.io
+    clientConfig:
+      caBundle: ""
+      service:
+        namespace: kube-tether
+        name: kube-tether
+        path: /validate
+        port: 443
+    rules:
+      - apiGroups:
+          - apps
+        apiVersions:
+          - v1
+        resources:
+          - deployments
+        operations:
+          - DELETE
+        scope: Namespaced
+      - apiGroups:
+          - apps
+        apiVersions:
+          - v1
+        resources:
+          - replicasets
+        operations:
+          - DELETE
+        scope: Namespaced
+      - apiGroups:
+          - apps
+        apiVersions:
+          - v1
+        resources:
+          - statefulsets
+        operations:
+          - DELETE
+        scope: Namespaced
+      - apiGroups:
+          - apps
+        apiVersions:
+          - v1
+        resources:
+          - daemonsets
+        operations:
+          - DELETE
+        scope: Namespaced
+      - apiGroups:
+          - batch
+        apiVersions:
+          - v1
+        resources:
+          - jobs
+        operations:
+          - DELETE
+        scope: Namespaced
+      - apiGroups:
+          - batch
+        apiVersions:
+          - v1
+        resources:
+          - cronjobs
+        operations:
+          - DELETE
+        scope: Namespaced
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        resources:
+          - replicationcontrollers
+        operations:
+          - DELETE
+        scope: Namespaced
+      - apiGroups:
+          - apps.openshift.io
+        apiVersions:
+          - v1
+        resources:
+          - deploymentconfigs
+        operations:
+          - DELETE
+        scope: Namespaced
+    matchConditions:
+      - name: needed
+        expression: ('kube-tether.io/teardown' in oldObject.metadata.?finalizers.orValue([]) &&
+          !has(oldObject.metadata.deletionTimestamp) && !(request.userInfo.username in
+          ['system:serviceaccount:kube-tether:kube-tether', 'system:kube-controller-manager',
+          'system:serviceaccount:kube-system:generic-garbage-collector',
+          'system:serviceaccount:kube-system:namespace-controller',
+          'system:serviceaccount:kube-system:cronjob-controller',
+          'system:serviceaccount:kube-system:ttl-after-finished-controller',
+          'system:serviceaccount:kube-system:deployment-controller',
+          'system:serviceaccount:openshift-infra:deploymentconfig-controller']))
+    namespaceSelector:
+      matchExpressions:
+        - key: kube-tether.io/mode
+          operator: In
+          values:
+            - enforce
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kube-public
+            - kube-node-lease
+            - kube-tether
+    objectSelector: {}
+    matchPolicy: Equivalent
+    failurePolicy: Fail
+    timeoutSeconds: 3
+    admissionReviewVersions:
+      - v1
+    sideEffects: NoneOnDryRun
+  - name: this-edit-takes-the-right-to-delete.kube-tether.io
+    clientConfig:
+      caBundle: ""
+      service:
+        namespace: kube-tether
+        name: kube-tether
+        path: /delete-right
+        port: 443
+    rules:
+      - apiGroups:
+          - "*"
+        apiVersions:
+          - "*"
+        resources:
+          - "*"
+        operations:
+          - UPDATE
+        scope: Namespaced
+    matchConditions:
+      - name: needed
+        expression: "(((object.metadata.?annotations.orValue({}) != oldObject.metadata.?annotations.orValue({}) && ({'/pods':
+          ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'finished-ttl', 'finished-owners', 'failed-ttl', 'ttl',
+          'idle-ttl', 'owner'], 'apps/deployments': ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'finished-ttl',
+          'failed-ttl', 'ttl', 'idle-ttl', 'owner'], 'apps/replicasets': ['scratch-ttl', 'detached-ttl',
+          'creations-ttl', 'finished-ttl', 'failed-ttl', 'ttl', 'idle-ttl', 'owner'], 'apps/statefulsets':
+          ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'ttl', 'idle-ttl', 'owner'], 'apps/daemonsets':
+          ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'ttl', 'idle-ttl', 'owner'], 'batch/jobs': ['scratch-ttl',
+          'detached-ttl', 'creations-ttl', 'job-ttl', 'failed-ttl', 'ttl', 'idle-ttl', 'owner'], 'batch/cronjobs':
+          ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'ttl', 'idle-ttl', 'owner'], '/replicationcontrollers':
+          ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'finished-ttl', 'failed-ttl', 'ttl', 'idle-ttl', 'owner'],
+          'apps.openshift.io/deploymentconfigs': ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'finished-ttl',
+          'failed-ttl', 'ttl', 'idle-ttl', 'owner'], '/namespaces': ['ttl', 'idle-ttl']}[?(request.resource.group + '/'
+          + request.resource.resource)].orValue(['scratch-ttl', 'detached-ttl', 'finished-ttl', 'job-ttl', 'failed-ttl',
+          'ttl', 'idle-ttl', 'owner']).map(k, 'kube-tether.io/' + k).exists(k,
+          (string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
+          string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')) && k in
+          object.metadata.?annotations.orValue({}) && (k.endsWith('ttl') ?
+          [[string(oldObject.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl': '24h',
+          'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
+          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/failed-ttl': 'never', 'kube-tether.io/ttl': 'never',
+          'kube-tether.io/idle-ttl': 'never'}[?k].orValue('never'))),
+          string(object.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl': '24h',
+          'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
+          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/failed-ttl': 'never', 'kube-tether.io/ttl': 'never',
+          'kube-tether.io/idle-ttl': 'never'}[?k].orValue('never')))].map(v, v.trim().upperAscii())].exists(p,
+          !(p[1].trim().upperAscii() in ['NEVER', 'FOREVER', 'NONE']) && (p[0].trim().upperAscii() in ['NEVER',
+          'FOREVER', 'NONE'] || p.all(v, size(v) < 100 &&
+          v.matches('^([0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2}))?|([\
+          0-9]{1,9} ?(S|SECS?|SECONDS?|M|MINS?|MINUTES?|H|HRS?|HOURS?|D|DAYS?|W|WKS?|WEEKS?) ?)+)$')) && [p.map(v,
+          !v.contains('-') ? int(timestamp(oldObject.metadata.creationTimestamp)) + v.findAll('[0-9]+ ?[A-Z]').map(t,
+          int(t.find('[0-9]+')) * {'S': 1, 'M': 60, 'H': 3600, 'D': 86400, 'W': 604800}[t.find('[A-Z]')]).sum() :
+          size(v) > 10 ? int(timestamp(v)) : int(timestamp(v + 'T00:00:00Z')) + 86400)].exists(e, e[1] < e[0]))) :
+          !(string(object.metadata.?annotations.orValue({})[?k].orValue('never')).trim().upperAscii() in ['NEVER',
+          'FOREVER', 'NONE'])))) || ((request.resource.group + '/' + request.resource.resource != '/namespaces' ||
+          'kube-tether.io/ttl' in object.metadata.?annotations.orValue({}) || 'kube-tether.io/idle-ttl' in
+          object.metadata.?annotations.orValue({})) && (('kube-tether.io/keep-until' in
+          oldObject.metadata.?annotations.orValue({}) && !('kube-tether.io/keep-until' in
+          object.metadata.?annotations.orValue({}))) || ['kube-tether.io/keep-until',
+          'kube-tether.io/expiry-notice'].exists(k, (k in oldObject.metadata.?annotations.orValue({}) &&
+          string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
+          string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')) &&
+          [[string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')),
+          string(object.metadata.?annotations.orValue({})[?k].orValue('never'))].map(v,
+          v.trim().upperAscii())].exists(p, !(p[1].trim().upperAscii() in ['NEVER', 'FOREVER', 'NONE']) &&
+          (p[0].trim().upperAscii() in ['NEVER', 'FOREVER', 'NONE'] || p.all(v, size(v) < 100 &&
+          v.matches('^([0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2}))?|([\
+          0-9]{1,9} ?(S|SECS?|SECONDS?|M|MINS?|MINUTES?|H|HRS?|HOURS?|D|DAYS?|W|WKS?|WEEKS?) ?)+)$')) && [p.map(v,
+          !v.contains('-') ? int(timestamp(oldObject.metadata.creationTimestamp)) + v.findAll('[0-9]+ ?[A-Z]').map(t,
+          int(t.find('[0-9]+')) * {'S': 1, 'M': 60, 'H': 3600, 'D': 86400, 'W': 604800}[t.find('[A-Z]')]).sum() :
+          size(v) > 10 ? int(timestamp(v)) : int(timestamp(v + 'T00:00:00Z')) + 86400)].exists(e, e[1] < e[0]))))))) ||
+          ['kube-tether.io/expires', 'kube-tether.io/made-by'].exists(k, (k in object.metadata.?annotations.orValue({})
+          && string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
+          string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')))))) ||
+          (object.metadata.?labels[?'kube-tether.io/scratch'].orValue('false') !=
+          oldObject.metadata.?labels[?'kube-tether.io/scratch'].orValue('false') && request.resource.group + '/' +
+          request.resource.resource in ['/pods', 'apps/deployments', 'apps/replicasets', 'apps/statefulsets',
+          'apps/daemonsets', 'batch/jobs', 'batch/cronjobs', '/replicationcontrollers',
+          'apps.openshift.io/deploymentconfigs'] &&
+          !object.metadata.?labels[?'kube-tether.io/scratch'].orValue('false').lowerAscii().matches('^(false|no|off|nev\
+          er|0)$'))) && !authorizer.requestResource.check('delete').allowed())"
+    namespaceSelector:
+      matchExpressions:
+        - key: kube-tether.io/mode
+          operator: In
+          values:
+            - enforce
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kube-public
+            - kube-node-lease
+            - kube-tether
+    objectSelector: {}
+    matchPolicy: Equivalent
+    failurePolicy: Fail
+    timeoutSeconds: 3
+    admissionReviewVersions:
+      - v1
+    sideEffects: NoneOnDryRun
+  - name: this-edit-takes-the-right-to-delete-the-namespace.kube-tether.io
+    clientConfig:
+      caBundle: ""
+      service:
+        namespace: kube-tether
+        name: kube-tether
+        path: /delete-right
+        port: 443
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        resources:
+          - namespaces
+        operations:
+          - UPDATE
+        scope: Cluster
+    matchConditions:
+      - name: needed
+        expression: "(((object.metadata.?annotations.orValue({}) != oldObject.metadata.?annotations.orValue({}) && ({'/pods':
+          ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'finished-ttl', 'finished-owners', 'failed-ttl', 'ttl',
+          'idle-ttl', 'owner'], 'apps/deployments': ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'finished-ttl',
+          'failed-ttl', 'ttl', 'idle-ttl', 'owner'], 'apps/replicasets': ['scratch-ttl', 'detached-ttl',
+          'creations-ttl', 'finished-ttl', 'failed-ttl', 'ttl', 'idle-ttl', 'owner'], 'apps/statefulsets':
+          ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'ttl', 'idle-ttl', 'owner'], 'apps/daemonsets':
+          ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'ttl', 'idle-ttl', 'owner'], 'batch/jobs': ['scratch-ttl',
+          'detached-ttl', 'creations-ttl', 'job-ttl', 'failed-ttl', 'ttl', 'idle-ttl', 'owner'], 'batch/cronjobs':
+          ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'ttl', 'idle-ttl', 'owner'], '/replicationcontrollers':
+          ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'finished-ttl', 'failed-ttl', 'ttl', 'idle-ttl', 'owner'],
+          'apps.openshift.io/deploymentconfigs': ['scratch-ttl', 'detached-ttl', 'creations-ttl', 'finished-ttl',
+          'failed-ttl', 'ttl', 'idle-ttl', 'owner'], '/namespaces': ['ttl', 'idle-ttl']}[?(request.resource.group + '/'
+          + request.resource.resource)].orValue(['scratch-ttl', 'detached-ttl', 'finished-ttl', 'job-ttl', 'failed-ttl',
+          'ttl', 'idle-ttl', 'owner']).map(k, 'kube-tether.io/' + k).exists(k,
+          (string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
+          string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')) && k in
+          object.metadata.?annotations.orValue({}) && (k.endsWith('ttl') ?
+          [[string(oldObject.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl': '24h',
+          'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
+          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/failed-ttl': 'never', 'kube-tether.io/ttl': 'never',
+          'kube-tether.io/idle-ttl': 'never'}[?k].orValue('never'))),
+          string(object.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl': '24h',
+          'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
+          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/failed-ttl': 'never', 'kube-tether.io/ttl': 'never',
+          'kube-tether.io/idle-ttl': 'never'}[?k].orValue('never')))].map(v, v.trim().upperAscii())].exists(p,
+          !(p[1].trim().upperAscii() in ['NEVER', 'FOREVER', 'NONE']) && (p[0].trim().upperAscii() in ['NEVER',
+          'FOREVER', 'NONE'] || p.all(v, size(v) < 100 &&
+          v.matches('^([0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2}))?|([\
+          0-9]{1,9} ?(S|SECS?|SECONDS?|M|MINS?|MINUTES?|H|HRS?|HOURS?|D|DAYS?|W|WKS?|WEEKS?) ?)+)$')) && [p.map(v,
+          !v.contains('-') ? int(timestamp(oldObject.metadata.creationTimestamp)) + v.findAll('[0-9]+ ?[A-Z]').map(t,
+          int(t.find('[0-9]+')) * {'S': 1, 'M': 60, 'H': 3600, 'D': 86400, 'W': 604800}[t.find('[A-Z]')]).sum() :
+          size(v) > 10 ? int(timestamp(v)) : int(timestamp(v + 'T00:00:00Z')) + 86400)].exists(e, e[1] < e[0]))) :
+          !(string(object.metadata.?annotations.orValue({})[?k].orValue('never')).trim().upperAscii() in ['NEVER',
+          'FOREVER', 'NONE'])))) || ((request.resource.group + '/' + request.resource.resource != '/namespaces' ||
+          'kube-tether.io/ttl' in object.metadata.?annotations.orValue({}) || 'kube-tether.io/idle-ttl' in
+          object.metadata.?annotations.orValue({})) && (('kube-tether.io/keep-until' in
+          oldObject.metadata.?annotations.orValue({}) && !('kube-tether.io/keep-until' in
+          object.metadata.?annotations.orValue({}))) || ['kube-tether.io/keep-until',
+          'kube-tether.io/expiry-notice'].exists(k, (k in oldObject.metadata.?annotations.orValue({}) &&
+          string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
+          string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')) &&
+          [[string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')),
+          string(object.metadata.?annotations.orValue({})[?k].orValue('never'))].map(v,
+          v.trim().upperAscii())].exists(p, !(p[1].trim().upperAscii() in ['NEVER', 'FOREVER', 'NONE']) &&
+          (p[0].trim().upperAscii() in ['NEVER', 'FOREVER', 'NONE'] || p.all(v, size(v) < 100 &&
+          v.matches('^([0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2}))?|([\
+          0-9]{1,9} ?(S|SECS?|SECONDS?|M|MINS?|MINUTES?|H|HRS?|HOURS?|D|DAYS?|W|WKS?|WEEKS?) ?)+)$')) && [p.map(v,
+          !v.contains('-') ? int(timestamp(oldObject.metadata.creationTimestamp)) + v.findAll('[0-9]+ ?[A-Z]').map(t,
+          int(t.find('[0-9]+')) * {'S': 1, 'M': 60, 'H': 3600, 'D': 86400, 'W': 604800}[t.find('[A-Z]')]).sum() :
+          size(v) > 10 ? int(timestamp(v)) : int(timestamp(v + 'T00:00:00Z')) + 86400)].exists(e, e[1] < e[0]))))))) ||
+          ['kube-tether.io/expires', 'kube-tether.io/made-by'].exists(k, (k in object.metadata.?annotations.orValue({})
+          && string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
+          string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')))))) ||
+          (object.metadata.?labels[?'kube-tether.io/scratch'].orValue('false') !=
+          oldObject.metadata.?labels[?'kube-tether.io/scratch'].orValue('false') && request.resource.group + '/' +
+          request.resource.resource in ['/pods', 'apps/deployments', 'apps/replicasets', 'apps/statefulsets',
+          'apps/daemonsets', 'batch/jobs', 'batch/cronjobs', '/replicationcontrollers',
+          'apps.openshift.io/deploymentconfigs'] &&
+          !object.metadata.?labels[?'kube-tether.io/scratch'].orValue('false').lowerAscii().matches('^(false|no|off|nev\
+          er|0)$'))) && !authorizer.requestResource.check('delete').allowed())"
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kube-public
+            - kube-node-lease
+            - kube-tether
+    objectSelector: {}
     matchPolicy: Equivalent
     failurePolicy: Fail
     timeoutSeconds: 3

@@ -8,11 +8,13 @@ import { BreachReports } from './features/one-at-a-time/controller/breach-report
 import { feed } from './engine/feed.js';
 import type { Guard, Wake } from './engine/guards.js';
 import { Planning } from './engine/planning.js';
+import { ViewGuard } from './engine/view-guard.js';
 import { BrakeGuard } from './features/brake/controller/brake-guard.js';
 import { PauseGuard } from './features/brake/controller/pause-guard.js';
 import { ClaimJanitor } from './features/one-at-a-time/controller/claim-janitor.js';
+import { RolloutTurns } from './features/one-at-a-time/controller/rollout-turns.js';
 import { OwnerBinding } from './features/owners/controller/binding.js';
-import { UnboundOwners } from './features/owners/controller/unbound.js';
+import { MissedOwnerEdits } from './features/owners/controller/missed-edits.js';
 import { PendingDeadlines } from './features/pending/controller.js';
 import { PLANNERS } from './features/planners.js';
 import { SessionWatch } from './features/scratch/controller/session-watch.js';
@@ -25,6 +27,7 @@ import { EventRecorder } from './kube/events.js';
 import type { KubeletMetrics } from './kube/kubelets.js';
 import type { Term } from './kube/leader-election.js';
 import { LiveReads } from './kube/live-reads.js';
+import type { NamedKinds } from './kube/named-kinds.js';
 import type { Bulletin, Tuning } from './model/bulletin.js';
 import { storedProblems } from './validation/stored.js';
 
@@ -38,11 +41,12 @@ export function startControllers(
   cache: ClusterCache,
   tuning: Tuning,
   kubelets: KubeletMetrics,
+  kinds: NamedKinds,
 ): () => Bulletin {
   const { upgradedAt } = term;
   let parts: (() => Bulletin)[] = [];
   const events = new EventRecorder({ client: client.guardedBy(() => term.check()), log, signal: term.signal });
-  const lasting = { log, cache, tuning, events, bulkhead: new Bulkhead(log), now: () => client.clock.now() };
+  const lasting = { log, cache, kinds, tuning, events, bulkhead: new Bulkhead(log), now: () => client.clock.now() };
 
   function start(): AbortController {
     const controller = new AbortController();
@@ -84,14 +88,17 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
   const wake: Wake = (namespace) => scheduler.wake(namespace);
   const brake = new BrakeGuard(context, wake);
   const sessions = new SessionWatch(context, kubelets);
-  const guards: Guard[] = [sessions, new PauseGuard(context, wake), brake];
+  const missedEdits = new MissedOwnerEdits(context);
+  const guards: Guard[] = [sessions, new PauseGuard(context, wake), new ViewGuard(context, wake), missedEdits, brake];
   const scheduler: ActionScheduler = new ActionScheduler(context, actions, planning, guards);
+  const turns = new RolloutTurns(context);
   feed(context, planning, [
     new StampRepair(context),
     new Teardown(context, actions),
     new OwnerBinding(context),
-    new UnboundOwners(context),
-    new ClaimJanitor(context),
+    missedEdits,
+    new ClaimJanitor(context, (claim) => turns.claimFreed(claim)),
+    turns,
     new BreachReports(context),
     deadlines,
     lifetimes,

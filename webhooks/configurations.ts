@@ -15,6 +15,7 @@ import { isOurKey, LABELS, NAME } from '../src/model/names.js';
 import type { Wire } from '../src/model/raw.js';
 import { neverManaged } from '../src/model/scope.js';
 import { CONDITIONS, validateCreates } from './match-conditions.js';
+import { beginsTeardown, BORROWS_THE_DELETE_RIGHT } from './outage-conditions.js';
 
 export const CONFIGURATION_KINDS = ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'] as const;
 export type ConfigurationKind = (typeof CONFIGURATION_KINDS)[number];
@@ -24,6 +25,10 @@ type Selector = Wire<V1LabelSelector>;
 type Term = NonNullable<Selector['matchExpressions']>[number];
 
 const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
+
+/** When a call fails, the webhook's name is all that its user reads of us. */
+const DELETES = `${NAME}-is-down.delete-later-or-run-tether-free`;
+const DELETE_RIGHT = 'this-edit-takes-the-right-to-delete';
 
 /** How the API server reaches us: at a URL, or else through the Service in our namespace. */
 export interface Endpoint {
@@ -52,12 +57,11 @@ export function ownNamespaceIn({ key, operator, values = [] }: Term): string | u
 /** Our webhooks, with every default spelled out so that they compare equal to what the API server stores. */
 export function webhooksOf(kind: ConfigurationKind, endpoint: Endpoint, caBundle: string): Webhook[] {
   const { namespace, url, reviewTimeout = REVIEW_TIMEOUT_MS } = endpoint;
+  const manageable: Term = { key: NAMESPACE_NAME, operator: 'NotIn', values: neverManaged(namespace) };
   const inModes = (...values: string[]): Selector => ({
-    matchExpressions: [
-      { key: LABELS.mode, operator: 'In', values },
-      { key: NAMESPACE_NAME, operator: 'NotIn', values: neverManaged(namespace) },
-    ],
+    matchExpressions: [{ key: LABELS.mode, operator: 'In', values }, manageable],
   });
+  const failsClosed = { namespaceSelector: inModes('enforce'), failurePolicy: 'Fail' };
   const webhook = (name: string, path: string, rules: Wire<V1RuleWithOperations>[], expression?: string): Webhook => ({
     name: `${name}.${NAME}.io`,
     clientConfig: {
@@ -92,6 +96,7 @@ export function webhooksOf(kind: ConfigurationKind, endpoint: Endpoint, caBundle
       webhook('custom-parents', '/mutate', rulesOn(customParents, writes), CONDITIONS.mutateCustomParents),
     ].filter(({ rules }) => rules?.length);
   }
+  const parents = [...PARENT_KINDS, ...customParents];
   const connections = ['attach', 'exec', 'portforward'].flatMap((verb) => rulesOn(['Pod'], ['CONNECT'], `/${verb}`));
   return [
     webhook('creates', '/validate', anyKind(['CREATE']), validateCreates(customParents)),
@@ -112,9 +117,21 @@ export function webhooksOf(kind: ConfigurationKind, endpoint: Endpoint, caBundle
     },
     {
       ...webhook('exclusive', '/exclusive', rulesOn(['Pod'], ['CREATE']), CONDITIONS.validateExclusive),
-      namespaceSelector: inModes('enforce'),
+      ...failsClosed,
       objectSelector: { matchExpressions: [{ key: LABELS.exclusive, operator: 'Exists' }] },
-      failurePolicy: 'Fail',
+    },
+    { ...webhook(DELETES, '/validate', rulesOn(parents, ['DELETE']), beginsTeardown(namespace)), ...failsClosed },
+    { ...webhook(DELETE_RIGHT, '/delete-right', anyKind(['UPDATE']), BORROWS_THE_DELETE_RIGHT), ...failsClosed },
+    {
+      ...webhook(
+        `${DELETE_RIGHT}-the-namespace`,
+        '/delete-right',
+        rulesOn(['Namespace'], ['UPDATE']),
+        BORROWS_THE_DELETE_RIGHT,
+      ),
+      ...failsClosed,
+      // Whoever may edit a Namespace may also opt it in afterwards.
+      namespaceSelector: { matchExpressions: [manageable] },
     },
   ];
 }

@@ -8,12 +8,13 @@ import { trim } from '../src/model/trim.js';
 import { type Answer, isWellFormed, kindIn, metadataOf, type ReviewRequest } from './review.js';
 import type { Route } from './routes.js';
 import { failClosed, RuleRun } from './rule-run.js';
+import { reviewDelete } from './rules/deletes.js';
 import type { Sources } from './rules/rule.js';
 import { judgeUnnamedKind } from './unnamed-kinds.js';
 
 /**
- * Runs a route's rules over a review. It never fails: what goes wrong allows, except on the `exclusive` route. There
- * is a promise only if a rule has to read, since every pod create waits for this.
+ * Runs a route's rules over a review. It never fails: what goes wrong allows, except on a route that fails
+ * closed. There is a promise only if a rule has to read, since every pod create waits for this.
  */
 export function dispatch(route: Route, request: ReviewRequest, sources: Sources): Answer | Promise<Answer> {
   const failure = (error: unknown): Answer => {
@@ -23,12 +24,13 @@ export function dispatch(route: Route, request: ReviewRequest, sources: Sources)
   const judge = (admission: Admission): Answer | Promise<Answer> =>
     admission.mode === 'off' ? {} : new RuleRun(route, admission, sources).next();
   try {
-    if (route.name === 'validate' && !kindIn(request)) return judgeUnnamedKind(request, sources).catch(failure);
+    if (request.operation === 'DELETE') return reviewDelete(request, sources);
+    if (route.unnamedKinds && !kindIn(request)) return judgeUnnamedKind(route, request, sources).catch(failure);
     const admission = admissionIn(request, sources);
     if (!admission || isMirror(admission.object)) return {};
     if (route.name === 'mutate' && isTerminating(admission.old ?? admission.object)) return {};
     // The API server called, so the namespace has opted in. If the cache disagrees, it is behind.
-    const expected = route.name === 'exclusive' ? admission.mode === 'enforce' : admission.mode !== 'off';
+    const expected = route.inDoubt ? admission.mode === 'enforce' : admission.mode !== 'off';
     const reading = isBelowUnlistedPod(admission, sources)
       ? withLiveScope(admission, sources)
       : !expected && withLiveNamespace(admission, sources);

@@ -2,13 +2,7 @@
 import { CHILD_KIND, type Kind, KINDS, REVIEWED_KINDS, WORKLOAD_KINDS } from '../src/model/kinds.js';
 import { FINALIZER, FOREIGN_ANNOTATIONS, FOREIGN_LABELS, LABELS, MARKS, NAME, PREFIX } from '../src/model/names.js';
 import { KEYS } from '../src/model/settings.js';
-
-type Side = 'object' | 'oldObject';
-
-const anyOf = (...terms: string[]): string => `(${terms.join(' || ')})`;
-const allOf = (...terms: string[]): string => `(${terms.join(' && ')})`;
-const list = (items: readonly string[]): string => `[${items.map((item) => `'${item}'`).join(', ')}]`;
-const differs = (read: (side: Side) => string): string => `${read('object')} != ${read('oldObject')}`;
+import { allOf, anyOf, differs, list, RESOURCE, resourceOf, type Side } from './cel.js';
 
 const CREATE = "request.operation == 'CREATE'";
 const UPDATE = "request.operation == 'UPDATE'";
@@ -56,7 +50,7 @@ const OWNER_UNSETTLED = anyOf(
 );
 
 const KEYS_TYPED = `(${CREATE} ? ${carriesOurKeys('object')} : ${ourKeysChanged(OWN)})`;
-const REVIEWED = REVIEWED_KINDS.map((kind) => `${KINDS[kind].group}/${KINDS[kind].plural}`);
+const REVIEWED = REVIEWED_KINDS.map(resourceOf);
 /** These are given their Service's labels, and no owner that would show it. */
 const COPIED = ['/endpoints'];
 
@@ -130,10 +124,7 @@ export const CONDITIONS = {
   ),
   validateRolloutStatus: differs(annotation(FOREIGN_ANNOTATIONS.rolloutPhase)),
   validateKeys: KEYS_TYPED,
-  validateAnyKind: allOf(
-    `!(request.resource.group + '/' + request.resource.resource in ${list([...REVIEWED, ...COPIED])})`,
-    KEYS_TYPED,
-  ),
+  validateAnyKind: allOf(`!(${RESOURCE} in ${list([...REVIEWED, ...COPIED])})`, KEYS_TYPED),
   validateExclusive: NOT_MIRROR,
 };
 
@@ -145,12 +136,11 @@ export function validateCreates(customParents: readonly Kind[]): string {
 
 /** A create that no other webhook of ours is called for, by the operator of one of these kinds. */
 function isChildOf(parents: readonly Kind[]): string {
-  const resource = "request.resource.group + '/' + request.resource.resource";
   // A late Secret holds up nothing, and is not worth having every password that an operator makes sent to us.
-  const covered = [...WORKLOAD_KINDS, 'Secret' as const].map((kind) => `${KINDS[kind].group}/${KINDS[kind].plural}`);
+  const covered = [...WORKLOAD_KINDS, 'Secret' as const].map(resourceOf);
   const names = parents.map((kind) => `${KINDS[kind].group}/${KINDS[kind].kind}`);
   return allOf(
-    `!(${resource} in ${list(covered)})`,
+    `!(${RESOURCE} in ${list(covered)})`,
     `!${carriesOurKeys('object')}`,
     `${references('object')}.exists(r, r.apiVersion.split('/')[0] + '/' + r.kind in ${list(names)})`,
   );

@@ -14,27 +14,32 @@ import { refuseKeepForDuration } from '../src/validation/lifetimes.js';
 import { stampCreator } from './rules/creations.js';
 import { auditExclusive, claimDeployer, claimExclusive } from './rules/one-at-a-time.js';
 import { bindNamedOwner, refuseCycle, stampGuessedOwner } from './rules/owners.js';
-import type { Rule } from './rules/rule.js';
+import { type Rule, standingFor, type UnnamedKindRule } from './rules/rule.js';
 import { warnOfNamedScratch, warnOfOtherScratch } from './rules/scratch.js';
 import {
   refuseDeletedCustomOwner,
   refuseDeletedOwner,
+  refuseDeletedRollout,
   refuseReapply,
   stampCustomParent,
   stampFinalizers,
 } from './rules/teardown.js';
 import { keepSettings, warnOfLifetimes } from './rules/ttl.js';
-import { recordChanges, refuseBorrowedRights, warnOfDue } from './rules/validation.js';
+import { recordChanges, refuseBorrowedRights, warnOfDue, warnOfUnnamedKind } from './rules/validation.js';
 
 /** The rules behind one path, for each sort of object. They run in order, and the first denial ends the run. */
 export interface Route {
-  readonly name: 'mutate' | 'validate' | 'exclusive';
+  readonly name: 'mutate' | 'validate' | 'exclusive' | 'delete-right';
+  /** For a route that fails closed: the denial, if a rule cannot answer. */
+  readonly inDoubt?: string;
   readonly pods: readonly Rule<Pod>[];
   readonly parents?: readonly Rule[];
   readonly customParents?: readonly Rule[];
   /** Those that are named for lifetimes too. */
   readonly otherKinds?: readonly Rule[];
   readonly namespaces?: readonly Rule[];
+  /** For a kind that is neither built in nor named. Our keys mean nothing on it today, and may tomorrow. */
+  readonly unnamedKinds?: readonly UnnamedKindRule[];
 }
 
 const judgeNamespace: Rule = (admission, { cache }) => judgeOptIn(admission, cache.installation.namespace);
@@ -42,12 +47,11 @@ const KEY_RULES = [refuseKeepForDuration, judgeKeys, refuseBorrowedRights, refus
 const NOTICES = [warnOfOtherScratch, warnOfCreation];
 
 /** A controller's new pod is seldom validated, so whatever `validate` could say of it is said while it is mutated. */
-const ONE_CALL_RULES = [judgeKeys, refuseDeletedOwner, stampAdmitted].map((rule: Rule): Rule => {
-  const guarded: Rule = (admission, sources) =>
-    !admission.old && controllerOf(admission.object) ? rule(admission, sources) : {};
-  // The log names a rule that fails.
-  return Object.defineProperty(guarded, 'name', { value: rule.name });
-});
+const ONE_CALL_RULES = [judgeKeys, refuseDeletedOwner, stampAdmitted].map((rule: Rule) =>
+  standingFor(rule, (admission, sources) =>
+    !admission.old && controllerOf(admission.object) ? rule(admission, sources) : {},
+  ),
+);
 
 export const ROUTES: readonly Route[] = [
   {
@@ -73,6 +77,7 @@ export const ROUTES: readonly Route[] = [
       judgeExclusiveChange,
       ...KEY_RULES,
       refuseDeletedOwner,
+      refuseDeletedRollout,
       ...NOTICES,
       auditExclusive,
       claimDeployer,
@@ -90,8 +95,19 @@ export const ROUTES: readonly Route[] = [
     customParents: [...KEY_RULES, refuseDeletedOwner, warnOfCreation, recordChanges],
     otherKinds: [...KEY_RULES, refuseDeletedCustomOwner, recordChanges],
     namespaces: [refuseKeepForDuration, judgeKeys, refuseBorrowedRights, judgeNamespace, warnOfDue, recordChanges],
+    unnamedKinds: [refuseBorrowedRights, warnOfUnnamedKind, refuseDeletedCustomOwner],
   },
-  { name: 'exclusive', pods: [claimExclusive] },
+  { name: 'exclusive', inDoubt: 'cannot tell whether another pod holds this exclusive key', pods: [claimExclusive] },
+  {
+    name: 'delete-right',
+    inDoubt: 'cannot tell whether you may delete this object',
+    pods: [refuseBorrowedRights],
+    parents: [refuseBorrowedRights],
+    customParents: [refuseBorrowedRights],
+    otherKinds: [refuseBorrowedRights],
+    namespaces: [refuseBorrowedRights],
+    unnamedKinds: [refuseBorrowedRights],
+  },
 ];
 
 export function rulesFor(route: Route, kind: Kind): readonly Rule[] {

@@ -70,7 +70,6 @@ export class RuleRun {
   }
 }
 
-export function failClosed({ name }: Route, error: unknown): Denial | undefined {
-  if (name !== 'exclusive') return undefined;
-  return { message: `cannot tell whether another pod holds this exclusive key; try again (${messageOf(error)})` };
+export function failClosed({ inDoubt }: Route, error: unknown): Denial | undefined {
+  return inDoubt ? { message: `${inDoubt}; try again (${messageOf(error)})` } : undefined;
 }

@@ -1,17 +1,13 @@
 import type { Admission } from '../src/model/admission.js';
-import { fullName } from '../src/model/kind-lists.js';
 import { idOf } from '../src/model/kinds.js';
 import type { RawObject } from '../src/model/raw.js';
 import { trim } from '../src/model/trim.js';
-import { warnOfKeysOn } from '../src/validation/keys.js';
 import { type Answer, isWellFormed, metadataOf, type ReviewRequest } from './review.js';
+import type { Route } from './routes.js';
 import { RuleRun } from './rule-run.js';
-import type { Rule, Sources } from './rules/rule.js';
-import { refuseDeletedCustomOwner } from './rules/teardown.js';
-import { refuseBorrowedRights } from './rules/validation.js';
+import { type Sources, standingFor } from './rules/rule.js';
 
-/** For a kind that is neither built in nor named. Our keys mean nothing on it today, and may tomorrow. */
-export async function judgeUnnamedKind(request: ReviewRequest, sources: Sources): Promise<Answer> {
+export async function judgeUnnamedKind(route: Route, request: ReviewRequest, sources: Sources): Promise<Answer> {
   const { cache, client, live } = sources;
   const { namespace = '', resource: { group = '', resource: plural } = {} } = request;
   const kind = request.kind?.kind;
@@ -36,8 +32,8 @@ export async function judgeUnnamedKind(request: ReviewRequest, sources: Sources)
   };
   if (admission.mode === 'off') return {};
 
-  const warnOfKeys: Rule = () => warnOfKeysOn(kind, fullName({ group, plural }), raw.metadata ?? {}, rawOld?.metadata);
-  const refuseBorrowed: Rule = () => refuseBorrowedRights(admission, sources, { group, plural });
-  const rules = [refuseBorrowed, warnOfKeys, refuseDeletedCustomOwner];
-  return new RuleRun({ name: 'validate', pods: [] }, admission, sources).next(rules);
+  const rules = route.unnamedKinds?.map((rule) =>
+    standingFor(rule, () => rule(admission, sources, { kind, group, plural })),
+  );
+  return new RuleRun(route, admission, sources).next(rules ?? []);
 }

@@ -1,11 +1,12 @@
 import { nameOf } from '../../src/base/text.js';
 import { formatTime } from '../../src/base/time.js';
+import { treeOf } from '../../src/features/teardown/teardown.js';
 import { forecastOf } from '../../src/inspect/forecast.js';
 import { holdsAround } from '../../src/inspect/restraints.js';
 import { scopeIn } from '../../src/inspect/snapshot.js';
 import { eventsOn } from '../../src/kube/pod-events.js';
 import { NAME } from '../../src/model/names.js';
-import { isPod, namespaceOf } from '../../src/model/objects.js';
+import { isPod, isTerminating, namespaceOf } from '../../src/model/objects.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
 import { note, pasteable, print, printJson, table } from '../shared/output.js';
 import { readRestraints } from '../shared/restraints.js';
@@ -20,12 +21,14 @@ export async function explain(typed: string, options: ClusterOptions): Promise<n
   const { client, installed, object } = subject;
   const [namespace, isNamespace] = [namespaceOf(object), object.kind === 'Namespace'];
   const reading = await readAround(subject);
+  const shown = new Set([object, ...treeOf({ object }, reading.index)].map(({ uid }) => uid));
   const [restraints, refusals, events] = await Promise.all([
     readRestraints(client, reading, installed, namespace),
     reading.refusals(),
     // They only sharpen a cause.
     isPod(object) && object.startup ? eventsOn(client, object).catch(() => []) : [],
-    reading.list('Node'),
+    // What becomes of a pod that runs, or has ended, does not turn on its node while that exists.
+    reading.nodes((pod) => (pod.startup !== undefined || isTerminating(pod)) && shown.has(pod.uid)),
     reading.createFailures(),
   ]);
 

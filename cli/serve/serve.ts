@@ -52,9 +52,9 @@ export async function serve(options: ServeOptions): Promise<void> {
   const cache = new ClusterCache(runtime, installationOf(options));
   const registration = new Registration(runtime, options);
   const kinds = new NamedKinds(runtime, cache, kindEntriesOf(options), () => registration.refresh());
-  const webhooks = webhooksFor(runtime, cache, options, () => state.synced);
-  const probes = createProbeServer(() => state.registered && !state.draining);
   const election = electionFor(runtime, options, cache, kinds, registration);
+  const webhooks = webhooksFor(runtime, cache, options, election, () => state.synced);
+  const probes = createProbeServer(() => state.registered && !state.draining);
 
   async function run(): Promise<void> {
     const address = reviewAddressOf(options);
@@ -98,6 +98,7 @@ function webhooksFor(
   runtime: Runtime,
   cache: ClusterCache,
   { reviewTimeout }: ServeOptions,
+  election: LeaderElection,
   isSynced: () => boolean,
 ): ReturnType<typeof createWebhookServer> {
   const { client, log } = runtime;
@@ -111,6 +112,7 @@ function webhooksFor(
     live: new LiveReads(client, patience),
     claims: new ClaimStore(client, cache.installation.namespace, patience),
     isSynced,
+    isLeaderless: () => election.isLeaderless,
     connected: (namespace, name) => uses.connected(namespace, name),
   });
 }
@@ -139,7 +141,7 @@ function electionFor(
     lead(term) {
       kinds.lead(runtime.client.clock.now() + settleMs);
       registration.keepRepaired(term);
-      leaderSays = startControllers(runtime, term, cache, tuning, kubelets);
+      leaderSays = startControllers(runtime, term, cache, tuning, kubelets, kinds);
     },
   });
 }

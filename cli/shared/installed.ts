@@ -51,6 +51,12 @@ export async function findService(client: KubeClient, ownNamespace?: string): Pr
   return { ...found, leader: { unread }, service: 'unknown' };
 }
 
+/** It has left a registration or a Lease, which `tether uninstall` would have removed. */
+export function isInstalled({ registrations, leader }: Installed): boolean {
+  const isRegistered = !('unread' in registrations) && Object.values(registrations).some(Boolean);
+  return isRegistered || ('renewedAt' in leader && leader.renewedAt > 0);
+}
+
 /** A process outside the cluster would otherwise take the registration, and the certificate, from a running service. */
 export async function refuseTakeOver(client: KubeClient, ownNamespace: string): Promise<void> {
   const { registrations, namespace, service } = await findService(client);

@@ -8,8 +8,9 @@ export function parseObjectName(
   verb: string,
   typed: string,
   leader?: Installed['leader'],
+  moreKinds: readonly Kind[] = [],
 ): { kind: Kind; name: string } {
-  const { value, problem } = parseKindAndName(typed, [...REVIEWED_KINDS, ...namedKinds()]);
+  const { value, problem } = parseKindAndName(typed, [...REVIEWED_KINDS, ...namedKinds(), ...moreKinds]);
   if (value) return value;
   const doubt =
     leader && 'unread' in leader ? `. Which other kinds the service takes could not be read: ${leader.unread}` : '';

@@ -1,5 +1,6 @@
 import { messageOf } from '../../src/base/errors.js';
-import { FAILED_CREATE, isPodless } from '../../src/features/jobs/podless.js';
+import { FAILED_CREATE } from '../../src/features/jobs/create-failure.js';
+import { isPodless } from '../../src/features/jobs/podless.js';
 import type { Refusals } from '../../src/inspect/parent-findings.js';
 import { type Origin, originOf } from '../../src/inspect/pod-findings.js';
 import type { Snapshot } from '../../src/inspect/snapshot.js';
@@ -17,10 +18,17 @@ import {
 } from '../../src/model/kinds.js';
 import { NAME } from '../../src/model/names.js';
 import { ObjectIndex } from '../../src/model/object-index.js';
-import { hasOurFinalizer, isTerminating, type KubeObject, type PodEvent } from '../../src/model/objects.js';
+import {
+  hasOurFinalizer,
+  isPod,
+  isTerminating,
+  type KubeObject,
+  type Pod,
+  type PodEvent,
+} from '../../src/model/objects.js';
 import type { RawObject } from '../../src/model/raw.js';
 import { trim } from '../../src/model/trim.js';
-import type { Installed } from './installed.js';
+import { type Installed, isInstalled } from './installed.js';
 import { progress } from './output.js';
 
 interface RefusalEvent extends RawObject {
@@ -84,6 +92,12 @@ export class Reading {
     return !read || this.index.find('Namespace', '', name) !== undefined;
   }
 
+  /** After the pods. Few may list nodes, which is a gap only if one of the pods that matter is on a node. */
+  async nodes(matters: (pod: Pod) => boolean = () => true): Promise<void> {
+    const isNeeded = [...this.index.all()].some((each) => isPod(each) && each.nodeName && matters(each));
+    await this.list('Node', '', isNeeded ? this.gaps : []);
+  }
+
   /** For the parents read so far that wait for us. */
   async refusals(): Promise<Refusals> {
     const waiting = [...this.index.all()].filter((each) => hasOurFinalizer(each) && isTerminating(each));
@@ -117,11 +131,13 @@ export class Reading {
     }
   }
 
-  snapshot({ namespace, flags, service, bulletin }: Installed): Snapshot {
+  snapshot(installed: Installed): Snapshot {
+    const { namespace, flags, service, bulletin } = installed;
     return {
       index: this.index,
       installation: { namespace, flags },
       service,
+      isInstalled: isInstalled(installed),
       bulletin,
       now: this.#client.clock.now(),
       hasAll: (kind, where) => this.#whole.has(`${kind} `) || this.#whole.has(`${kind} ${where}`),

@@ -44,7 +44,7 @@ export async function readWorkloads(
   await Promise.all(
     extra.filter((kind) => !kinds.includes(kind)).map((kind) => reading.list(kind, namespace, reading.extraGaps)),
   );
-  await Promise.all([reading.list('Node'), ...kinds.map((kind) => reading.list(kind, namespace))]);
+  await Promise.all([reading.nodes(), ...kinds.map((kind) => reading.list(kind, namespace))]);
   await reading.createFailures();
   const labelSelector = selection.selector?.trim();
   if (!labelSelector) return { namespace, isSelected: () => true };

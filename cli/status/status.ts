@@ -1,3 +1,4 @@
+import { UserError } from '../../src/base/errors.js';
 import { type Check, diagnose } from '../../src/inspect/health.js';
 import { waitingFinding } from '../../src/inspect/parent-findings.js';
 import { restraintChecks } from '../../src/inspect/restraint-checks.js';
@@ -7,7 +8,7 @@ import { LABELS, NAME } from '../../src/model/names.js';
 import { hasOurFinalizer, isTerminating } from '../../src/model/objects.js';
 import { modeOf, ownText } from '../../src/model/scope.js';
 import { connect } from '../shared/connect.js';
-import { findService, type Installed } from '../shared/installed.js';
+import { findService, type Installed, isInstalled } from '../shared/installed.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
 import { note, pasteable, print, printJson, shown, type ShownFinding, table } from '../shared/output.js';
 import { Reading, servedParentKinds } from '../shared/reading.js';
@@ -17,10 +18,13 @@ import { gatherFacts } from './facts.js';
 export async function status(options: ClusterOptions): Promise<number> {
   const client = await connect(options);
   const reading = new Reading(client);
-  const sawNamespaces = await reading.list('Namespace');
-  const installed = await findService(client, options.namespace);
+  const installed = await locateService(client, options.namespace);
   // The Lease is judged as of its reading: the probes that follow may take seconds.
   const readAt = client.clock.now();
+  const only = options.namespace === installed.namespace ? undefined : options.namespace;
+  if (!only) await reading.list('Namespace');
+  else if (!(await reading.namespace(only))) throw new UserError(`there is no namespace ${only}`);
+  const sawNamespaces = reading.gaps.length === 0;
   const namespaces = [...reading.index.all()]
     .map((namespace) => ({
       name: namespace.name,
@@ -45,7 +49,7 @@ export async function status(options: ClusterOptions): Promise<number> {
   );
   const { pauses } = await readRestraints(client, reading, installed, undefined);
   checks.push(...restraintChecks(pauses, installed, readAt));
-  const parents = await waitingParents(client, reading, installed);
+  const parents = await waitingParents(client, reading, installed, only);
   const [waiting, refused] = [shown(parents.waiting, options), shown(parents.refused, options)];
 
   if (options.output === 'json') {
@@ -54,26 +58,37 @@ export async function status(options: ClusterOptions): Promise<number> {
   } else {
     const rows = checks.map(({ check, result, detail }) => [check, result === 'failed' ? 'FAILED' : result, detail]);
     print(verdictOn(working, checks, installed), '', ...table(rows, '  '), '');
-    if (sawNamespaces) printNamespaces(namespaces, options);
+    if (sawNamespaces) printNamespaces(namespaces, only, options);
     printParents('Waiting parents', waiting);
     printParents('Refused releases', refused);
+    if (isDown(checks) && isInstalled(installed)) {
+      const free = pasteable(['tether', 'free', 'KIND/NAME', '-n', only ?? 'NAMESPACE'], options);
+      print('', `Until it is back, a parent that has our finalizer cannot be deleted. To let one go: ${free}`);
+    }
   }
   reading.describeGaps().forEach(note);
   if (working === false) return EXIT.failed;
   return working && reading.gaps.length === 0 ? EXIT.ok : EXIT.incomplete;
 }
 
-function verdictOn(
-  working: boolean | undefined,
-  checks: readonly Check[],
-  { registrations, leader }: Installed,
-): string {
+/** `-n` is as likely to be a tenant's namespace, so it is taken for the service's own only if nothing names another. */
+async function locateService(client: KubeClient, typed: string | undefined): Promise<Installed> {
+  const found = await findService(client);
+  if (!typed || isInstalled(found)) return found;
+  const there = await findService(client, typed);
+  return isInstalled(there) || found.service === 'absent' ? there : found;
+}
+
+function isDown(checks: readonly Check[]): boolean {
+  return checks.some(({ check, result }) => result === 'failed' && check !== 'watches');
+}
+
+function verdictOn(working: boolean | undefined, checks: readonly Check[], installed: Installed): string {
   if (working === undefined) return `Cannot tell whether ${NAME} works.`;
   const warned = checks.some(({ result }) => result === 'warning');
   if (working) return `${NAME} is working${warned ? ', but see the warning' : ''}.`;
-  if (checks.every(({ check, result }) => result !== 'failed' || check === 'watches'))
-    return `${NAME} is working only in PART.`;
-  const noTrace = !Object.values(registrations).some(Boolean) && 'renewedAt' in leader && leader.renewedAt === 0;
+  if (!isDown(checks)) return `${NAME} is working only in PART.`;
+  const noTrace = installed.service === 'absent' && !isInstalled(installed);
   return `${NAME} is NOT working${noTrace ? ': it is not installed, or has never started' : ''}.`;
 }
 
@@ -81,11 +96,12 @@ async function waitingParents(
   client: KubeClient,
   reading: Reading,
   installed: Installed,
+  only: string | undefined,
 ): Promise<Record<'waiting' | 'refused', Finding[]>> {
-  await Promise.all((await servedParentKinds(client)).map((kind) => reading.list(kind)));
+  await Promise.all((await servedParentKinds(client)).map((kind) => reading.list(kind, only)));
   const held = [...reading.index.all()].filter((each) => hasOurFinalizer(each) && isTerminating(each));
   for (const namespace of new Set(held.map((each) => each.namespace))) await reading.list('Pod', namespace);
-  if (held.length > 0) await reading.list('Node');
+  if (held.length > 0) await reading.nodes();
   const refusals = await reading.refusals();
   const snapshot = reading.snapshot(installed);
   const findings = held.flatMap((parent) => waitingFinding(parent, snapshot, refusals) ?? []);
@@ -97,11 +113,13 @@ async function waitingParents(
 
 function printNamespaces(
   namespaces: readonly Record<'name' | 'mode' | 'brake' | 'ceilings', string | undefined>[],
+  only: string | undefined,
   options: ClusterOptions,
 ): void {
   if (namespaces.length === 0) {
-    const optIn = pasteable(['kubectl', 'label', 'namespace', 'NAME', `${LABELS.mode}=audit`], options);
-    print(`No namespace has opted in. To see what would happen in one: ${optIn}`);
+    const optIn = pasteable(['kubectl', 'label', 'namespace', only ?? 'NAME', `${LABELS.mode}=audit`], options);
+    const state = only ? `The namespace ${only} is not managed` : 'No namespace has opted in';
+    print(`${state}. To see what would happen in ${only ? 'it' : 'one'}: ${optIn}`);
   } else {
     print(
       `Managed namespaces (${namespaces.length})`,

@@ -1,14 +1,15 @@
 import { MINUTE, NEVER, SECOND } from '../base/duration.js';
-import { NotSent, skipRefusal } from '../kube/api/api-error.js';
+import { shorten } from '../base/text.js';
+import { ApiError, NotSent, skipRefusal } from '../kube/api/api-error.js';
 import { WorkQueue } from '../kube/queue/work-queue.js';
 import { isPod, type KubeObject, namespaceOf } from '../model/objects.js';
 import type { Plan, Planner } from '../model/plan.js';
-import type { Scope } from '../model/scope.js';
+import type { Mode, Scope } from '../model/scope.js';
 import type { Actions } from './actions.js';
 import type { Context, Reconciler } from './context.js';
 import type { Guard, Hold, Wake } from './guards.js';
 import { Holds } from './holds.js';
-import type { Planned, Planning } from './planning.js';
+import type { Confirmed, Planned, Planning } from './planning.js';
 
 /** Each waits for two shared reads before its write, and the more wait together, the fewer reads there are. */
 const OPEN_ACTIONS = 128;
@@ -16,6 +17,8 @@ const OPEN_ACTIONS = 128;
 const AFTER_REFUSAL_MS = 2 * MINUTE;
 /** By the end of reads that took longer, the first of them may no longer be true. */
 const READS_STAY_GOOD_MS = 10 * SECOND;
+/** The cache and the live reads disagree, and either may be the newer. */
+const WHILE_IN_DOUBT_MS = SECOND;
 
 /** A report on a Job is made again after as long as it has been overdue, since only its Events show a new cause. */
 const BETWEEN_REPORTS_MS = { least: 5 * SECOND, most: 15 * MINUTE };
@@ -25,6 +28,13 @@ interface Cooldown {
   readonly resourceVersion: string;
   readonly spared: string | undefined;
   readonly retryAt: number;
+}
+
+/** A plan that live reads have confirmed. */
+interface Attempt extends Confirmed {
+  readonly plan: Planned;
+  readonly readFrom: number;
+  readonly cachedMode: Mode;
 }
 
 /**
@@ -118,7 +128,7 @@ export class ActionScheduler implements Reconciler {
       if (hold) held ??= [plan, hold];
       next = Math.min(next, hold?.retryAt ?? at);
     }
-    if (held) this.#holds.add(object, ...held);
+    if (held) next = Math.min(next, this.#holds.add(object, ...held));
     else this.#holds.remove(object);
     return next - now;
   }
@@ -130,33 +140,74 @@ export class ActionScheduler implements Reconciler {
     if (!object || typeof next !== 'object') return next as number | undefined;
     this.#queue.pause(MINUTE / tuning.maxActionsPerMinute);
 
-    const [readFrom, mode] = [performance.now(), cache.modeOf(namespaceOf(object))];
-    const [scope, plan] = await this.#planning.confirm(object, next);
-    // The cache is behind. As a rule its next event brings us back; a change that was undone may bring none.
-    if (!plan || plan.at > now()) return Math.min((plan?.at ?? Infinity) - now(), MINUTE);
-    const guards = this.#guardsOf(scope, plan);
-    let hold: Hold | undefined;
-    for (const guard of guards.toReversed()) hold ??= await guard.confirm?.(scope, plan);
-    hold ??= this.#firstHold(scope, plan);
-    if (hold) {
-      this.#holds.add(object, plan, hold);
-      return hold.retryAt - now();
+    let attempt: Attempt | number;
+    try {
+      attempt = await this.#prepare(object, next);
+    } catch (error) {
+      // One API is down, or a right is missing. If the API server itself is away, no Event gets through either.
+      if (error instanceof ApiError && error.code !== 429 && cache.modeOf(namespaceOf(object)) === 'enforce') {
+        const unseen = `what it rests on cannot be read: ${shorten(error.message, 300)}`;
+        this.#holds.add(object, next, { retryAt: now(), unseen });
+      }
+      throw error;
     }
-    if (performance.now() - readFrom > READS_STAY_GOOD_MS) throw new NotSent('the reads before it took too long');
-    // While we read, the cache may have heard of something newer than the answers.
-    if (cache.modeOf(namespaceOf(object)) !== mode || typeof this.#choose(object) !== 'object') return 0;
-    if (guards.some((guard) => guard.isReady?.(scope, plan) === false)) return 0;
+    return typeof attempt === 'number' ? attempt : (this.#waitBefore(attempt) ?? this.#carryOut(attempt, next));
+  }
 
+  /** Makes the live reads. Gives the wait, if they call it off. */
+  async #prepare(object: KubeObject, next: Planned): Promise<Attempt | number> {
+    const { cache, now } = this.#context;
+    const [readFrom, cachedMode] = [performance.now(), cache.modeOf(namespaceOf(object))];
+    const { scope, plan, events } = await this.#planning.confirm(object, next);
+    // The cache is behind. As a rule its next event brings us back; a change that was undone may bring none.
+    if (!plan || plan.at > now()) {
+      this.#holds.remove(object);
+      return Math.min((plan?.at ?? Infinity) - now(), MINUTE);
+    }
+    const attempt = { scope, plan, events, readFrom, cachedMode };
+    return (await this.#askGuards(attempt, 'confirm')) ?? (await this.#askGuards(attempt, 'beforeWrite')) ?? attempt;
+  }
+
+  /** Gives the wait, if one of them holds it. */
+  async #askGuards({ scope, plan }: Attempt, step: 'confirm' | 'beforeWrite'): Promise<number | undefined> {
+    for (const guard of this.#guardsOf(scope, plan).toReversed()) {
+      const hold = await guard[step]?.(scope, plan);
+      if (hold) return this.#holds.add(scope.object, plan, hold) - this.#context.now();
+    }
+    return undefined;
+  }
+
+  /** With nothing awaited until the write: while we read, the cache may have heard of something newer than the answers. */
+  #waitBefore({ scope, plan, events, readFrom, cachedMode }: Attempt): number | undefined {
+    const { cache, now } = this.#context;
+    const { object } = scope;
+    const hold = this.#firstHold(scope, plan);
+    if (hold) return this.#holds.add(object, plan, hold) - now();
+    if (performance.now() - readFrom > READS_STAY_GOOD_MS) throw new NotSent('the reads before it took too long');
+    if (cache.modeOf(namespaceOf(object)) !== cachedMode) return 0;
+    const cached = this.#planning.askAgain(object, plan, events);
+    const agrees = cached && cached.at <= now() && (cached.action === plan.action || plan.action === 'report');
+    if (!agrees) return WHILE_IN_DOUBT_MS;
+    return this.#guardsOf(scope, plan).some((guard) => guard.isReady?.(scope, plan) === false) ? 0 : undefined;
+  }
+
+  async #carryOut(attempt: Attempt, next: Planned): Promise<number | undefined> {
+    const { scope, plan } = attempt;
+    const { object } = scope;
     this.#holds.remove(object);
-    for (const guard of guards) guard.passed?.(scope, plan);
-    const done = await this.#actions.carryOut(scope, plan).catch(skipRefusal);
+    for (const guard of this.#guardsOf(scope, plan)) guard.passed?.(scope, plan);
+    const recheck = async (): Promise<void> => {
+      const wait = (await this.#askGuards(attempt, 'beforeWrite')) ?? this.#waitBefore(attempt);
+      if (wait !== undefined) throw new NotSent('it was called off between its two writes', WHILE_IN_DOUBT_MS);
+    };
+    const done = await this.#actions.carryOut(scope, plan, recheck).catch(skipRefusal);
     if (done?.action !== plan.action) {
       this.#coolDown(object, next);
       return 0;
     }
     if (plan.action === 'report' && !isPod(object)) {
       const { least, most } = BETWEEN_REPORTS_MS;
-      this.#coolDown(object, next, Math.min(Math.max(now() - plan.at, least), most));
+      this.#coolDown(object, next, Math.min(Math.max(this.#context.now() - plan.at, least), most));
       return 0;
     }
     if (scope.mode === 'enforce') this.#done.add(object);

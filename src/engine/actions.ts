@@ -16,6 +16,9 @@ import type { Context } from './context.js';
 
 type Labels = Record<'action' | 'reason', string>;
 
+/** Throws if the second of an action's two writes is not to be made. */
+type Recheck = () => Promise<void>;
+
 const TEARDOWN: Labels = { action: 'delete', reason: 'Teardown' };
 
 /**
@@ -46,7 +49,7 @@ export class Actions {
   }
 
   /** Resolves to what was really done, which is a report where the write that fails a pod is refused. */
-  async carryOut(scope: Scope, plan: Plan): Promise<Plan> {
+  async carryOut(scope: Scope, plan: Plan, recheck: Recheck): Promise<Plan> {
     const { object, mode } = scope;
     const labels = { action: plan.action, reason: plan.reason };
     if (mode !== 'enforce') {
@@ -61,7 +64,9 @@ export class Actions {
     }
     const freed = requestsOf(endedBy(object, plan, this.#context.cache.index));
     try {
-      await this.#counted(labels, plan.action === 'fail' ? undefined : object, () => this.#enforce(object, plan));
+      await this.#counted(labels, plan.action === 'fail' ? undefined : object, () =>
+        this.#enforce(object, plan, recheck),
+      );
     } catch (error) {
       if (plan.action !== 'fail' || !isRefusal(error)) throw error;
       const report: Plan = { ...plan, action: 'report', spared: `failing it was refused: ${error.message}` };
@@ -76,27 +81,29 @@ export class Actions {
     return plan;
   }
 
-  async #enforce(object: KubeObject, plan: Plan): Promise<void> {
+  async #enforce(object: KubeObject, plan: Plan, recheck: Recheck): Promise<void> {
     switch (plan.action) {
       case 'delete':
         return this.#delete(object, { gracePeriodSeconds: plan.graceSeconds });
       case 'force-delete':
-        return this.#forceDelete(asPod(object, plan), plan);
+        return this.#forceDelete(asPod(object, plan), plan, recheck);
       case 'fail':
-        return isJob(object) ? this.#failJob(object, plan) : this.#fail(asPod(object, plan), plan);
+        return isJob(object) ? this.#failJob(object, plan) : this.#fail(asPod(object, plan), plan, recheck);
       case 'report':
         await this.#record(asPod(object, plan), plan);
     }
   }
 
-  async #fail(pod: Pod, plan: Plan): Promise<void> {
+  async #fail(pod: Pod, plan: Plan, recheck: Recheck): Promise<void> {
     if (!pod.nodeName) {
       await this.#record(pod, plan, { phase: 'Failed', reason: DEADLINE_REASON, message: causeIn(plan) });
       return;
     }
     // A kubelet overwrites a phase that it did not set, but it honours this deadline. That write cannot be undone,
     // so it comes last, and on the version that the first one made: any news from the kubelet calls it off.
-    await this.#patch(await this.#record(pod, plan), undefined, { spec: { activeDeadlineSeconds: 1 } });
+    const recorded = await this.#record(pod, plan);
+    await recheck();
+    await this.#patch(recorded, undefined, { spec: { activeDeadlineSeconds: 1 } });
   }
 
   /** The Job's controller does the rest, as it does after a `podFailurePolicy`. */
@@ -107,9 +114,11 @@ export class Actions {
     await client.patch(KINDS.Job, { namespace, name, subresource: 'status' }, 'strategic', patch, { signal });
   }
 
-  async #forceDelete(pod: Pod, plan: Plan): Promise<void> {
+  async #forceDelete(pod: Pod, plan: Plan, recheck: Recheck): Promise<void> {
     const status = { phase: 'Failed', conditions: [this.#condition('DisruptionTarget', STRANDED_REASON, plan)] };
-    await this.#delete(isFinished(pod) ? pod : await this.#patch(pod, 'status', { status }), { gracePeriodSeconds: 0 });
+    const failed = isFinished(pod) ? pod : await this.#patch(pod, 'status', { status });
+    if (failed !== pod) await recheck();
+    await this.#delete(failed, { gracePeriodSeconds: 0 });
   }
 
   #record(pod: Pod, plan: Plan, status: object = {}): Promise<Pod> {

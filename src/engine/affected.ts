@@ -70,7 +70,7 @@ function withDependents(
   if (object.kind === 'Namespace') return [object, ...index.inNamespace(object.name)];
   if (object.kind === 'Node') return [...index.podsOn(object.name)];
 
-  const starts = [object, ...(object.kind === 'Deployment' ? index.podsNamedFor(object) : [])];
+  const starts = [object, ...index.podsNamedFor(object)];
   return reachable(starts, ({ uid }) => index.dependentsOf(uid), MAX_DEPTH);
 }
 

@@ -2,6 +2,7 @@ import type { Runtime } from '../kube/api/runtime.js';
 import type { ChangeListener, ClusterCache } from '../kube/cache/cluster-cache.js';
 import type { EventRecorder } from '../kube/events.js';
 import type { LiveReads } from '../kube/live-reads.js';
+import type { NamedKinds } from '../kube/named-kinds.js';
 import type { Bulletin, Tuning } from '../model/bulletin.js';
 import type { KubeObject } from '../model/objects.js';
 import type { Plan } from '../model/plan.js';
@@ -16,6 +17,7 @@ export interface Context extends Runtime {
   readonly startedAt: number;
   readonly upgradedAt?: number;
   readonly cache: ClusterCache;
+  readonly kinds: NamedKinds;
   readonly live: LiveReads;
   readonly events: EventRecorder;
   readonly bulkhead: Bulkhead;

@@ -11,16 +11,23 @@ export interface Planned extends Plan {
   readonly planner: Planner;
 }
 
+export interface Confirmed {
+  readonly scope: Scope;
+  readonly plan: Planned | undefined;
+  /** If they were read. */
+  readonly events: readonly PodEvent[];
+}
+
 interface Sight {
   readonly what: string;
   readonly at: number;
 }
 
 interface LiveFacts {
-  readonly objects: ReadonlyMap<string, KubeObject | 'gone'>;
+  readonly objects?: ReadonlyMap<string, KubeObject | 'gone'>;
   readonly events: readonly PodEvent[];
   /** In place of the cache's index: what is in a Namespace, as metadata only, or the pods beside the object. */
-  readonly contents: ObjectIndex | undefined;
+  readonly contents?: ObjectIndex;
 }
 
 /** Asks the planners: first with what the cache says, and before an action again, with live reads. */
@@ -46,10 +53,8 @@ export class Planning {
   }
 
   /** Preconditions cover the object itself. Whatever else may have called the plan off is read live. */
-  async confirm(
-    object: KubeObject,
-    { planner, restsOn = [], readsEvents, readsPods }: Planned,
-  ): Promise<[Scope, Plan | undefined]> {
+  async confirm(object: KubeObject, cached: Planned): Promise<Confirmed> {
+    const { planner, restsOn = [], readsEvents, readsPods } = cached;
     const { cache, client, live, signal } = this.#context;
     const read = async (name: ObjectName): Promise<[string, KubeObject | 'gone']> => [
       nameOf(name),
@@ -63,8 +68,17 @@ export class Planning {
       readsPods ? live.podsIn(object.namespace) : undefined,
     ]);
     // Read last: they are the only sign of a start that is under way.
-    const events = (readsEvents && (await eventsOn(client, object, { signal }).catch(skipRefusal))) || [];
-    return [scope, this.#ask([planner], scope, { objects: new Map(objects), events, contents: inside ?? pods })[0]];
+    const reading = readsEvents ? eventsOn(client, object, { signal }) : Promise.resolve([]);
+    const events = (await reading.catch(skipRefusal)) ?? [];
+    const [plan] = this.#ask([planner], scope, { objects: new Map(objects), events, contents: inside ?? pods });
+    // Only a report can do without them.
+    if (plan && plan.action !== 'report') await reading;
+    return { scope, plan: plan && readsNoMoreThan(cached, plan) ? plan : undefined, events };
+  }
+
+  /** What the same planner makes of the cache as it is now. */
+  askAgain(object: KubeObject, { planner }: Planned, events: readonly PodEvent[]): Plan | undefined {
+    return this.#ask([planner], this.#context.cache.scopeOf(object), { events })[0];
   }
 
   forget(uid: string): void {
@@ -77,6 +91,8 @@ export class Planning {
     const now = this.#context.now();
     let earlier: Sight | undefined;
     let sight: Sight | undefined;
+    const earliest = (what: string, at: number): number =>
+      (sight = earlier?.what === what && earlier.at <= at ? earlier : { what, at }).at;
     const facts: Facts = {
       now,
       watchingSince: startedAt,
@@ -84,8 +100,9 @@ export class Planning {
       index: live?.contents ?? cache.index,
       nodeQuarantineMs: tuning.nodeQuarantineMs,
       events: live?.events ?? [],
-      find: (name) => live?.objects.get(nameOf(name)) ?? cache.find(name),
-      firstSeen: (what) => (sight = earlier?.what === what ? earlier : { what, at: now }).at,
+      find: (name) => live?.objects?.get(nameOf(name)) ?? cache.find(name),
+      firstSeen: (what) => earliest(what, now),
+      earliest,
       ...this.#recall(object),
     };
 
@@ -94,7 +111,8 @@ export class Planning {
       [earlier, sight] = [this.#sights.get(object.uid)?.get(planner), undefined];
       const plan = bulkhead.run(planner, object, () => planner(scope, facts));
       if (plan && !plan.foretold) plans.push({ planner, ...plan });
-      if (sight !== earlier) this.#remember(object.uid, planner, sight);
+      // What Events have shown stands until they are read again.
+      if (sight !== earlier && (live ?? !plan?.readsEvents)) this.#remember(object.uid, planner, sight);
     }
     return plans;
   }
@@ -106,4 +124,10 @@ export class Planning {
     if (sights.size > 0 && this.#context.cache.index.get(uid)) this.#sights.set(uid, sights);
     else this.#sights.delete(uid);
   }
+}
+
+/** Live settings can give another plan than the cache's, which rests on something that was not read for it. */
+function readsNoMoreThan(cached: Plan, { restsOn = [], readsEvents, readsPods }: Plan): boolean {
+  const wasRead = (name: ObjectName): boolean => cached.restsOn?.some((each) => nameOf(each) === nameOf(name)) ?? false;
+  return restsOn.every(wasRead) && !(readsEvents && !cached.readsEvents) && !(readsPods && !cached.readsPods);
 }

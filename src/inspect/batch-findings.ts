@@ -1,13 +1,15 @@
 import { formatAge, HOUR, MINUTE, NEVER } from '../base/duration.js';
 import { nameOf, quote } from '../base/text.js';
 import { latest, timeOf } from '../base/time.js';
-import { createFailureIn, isPodless, NO_KNOWN_CAUSE, podScopeOf } from '../features/jobs/podless.js';
+import { createFailureIn, NO_KNOWN_CAUSE } from '../features/jobs/create-failure.js';
+import { isPodless, podScopeOf } from '../features/jobs/podless.js';
 import { isUnstarted } from '../features/pending/deadline.js';
 import { workloadKindOf } from '../model/kinds.js';
-import { controllerOf, isTerminating, kubectl, type KubeObject, type Pod } from '../model/objects.js';
+import { controllerOf, isTerminating, kubectl, type Pod } from '../model/objects.js';
 import type { RawPod } from '../model/raw.js';
 import { resolve, type Scope } from '../model/scope.js';
 import { KEYS } from '../model/settings.js';
+import { adviseRemoval, jobOf } from './removal.js';
 import type { Finding, Snapshot } from './snapshot.js';
 
 /** Time enough for a helper to flush what it holds and end by itself. */
@@ -47,7 +49,8 @@ export function lingeringIn({ metadata, spec, status }: RawPod): Lingering | und
   return main && endedAt && helpers.length > 0 ? { main, endedAt, helpers } : undefined;
 }
 
-export function helperFinding(pod: Pod, lingering: Lingering | undefined, { now }: Snapshot): Finding | undefined {
+export function helperFinding(pod: Pod, lingering: Lingering | undefined, snapshot: Snapshot): Finding | undefined {
+  const { now } = snapshot;
   const job = controllerOf(pod);
   if (!lingering || !job || workloadKindOf(job) !== 'Job' || isTerminating(pod)) return undefined;
   const { main, endedAt, helpers } = lingering;
@@ -55,7 +58,7 @@ export function helperFinding(pod: Pod, lingering: Lingering | undefined, { now 
   const cause = `container ${quote(main)} ended ${formatAge(now - endedAt)} ago, and ${nameOf(job)} still waits for ${helpers.map(quote).join(', ')}`;
   const cure = 'A native sidecar, which is an init container with restartPolicy: Always, ends with the main one';
   // The Job would run a deleted pod's work again.
-  return { leak: 'helper', object: pod, why: `${cause}. ${cure}`, command: kubectl(pod, 'delete', nameOf(job)) };
+  return { leak: 'helper', object: pod, ...adviseRemoval(`${cause}. ${cure}`, jobOf(pod, job, snapshot), snapshot) };
 }
 
 export function podlessFinding(scope: Scope, snapshot: Snapshot): Finding | undefined {
@@ -68,10 +71,7 @@ export function podlessFinding(scope: Scope, snapshot: Snapshot): Finding | unde
   if (!isOverdue && (!failure || failure.queue)) return undefined;
 
   const why = `it has created no pod in ${formatAge(idle)}: ${failure?.text ?? (events ? NO_KNOWN_CAUSE : 'its Events could not be read')}`;
-  return { leak: 'podless', object: job, why, command: commandFor(job, failure) };
-}
-
-function commandFor(job: KubeObject, failure: ReturnType<typeof createFailureIn>): string[] {
-  if (failure?.queue === 'quota') return kubectl(job, 'describe', 'resourcequota');
-  return kubectl(job, failure && !failure.queue ? 'delete' : 'describe', nameOf(job));
+  if (failure && !failure.queue) return { leak: 'podless', object: job, ...adviseRemoval(why, job, snapshot) };
+  const command = kubectl(job, 'describe', failure?.queue === 'quota' ? 'resourcequota' : nameOf(job));
+  return { leak: 'podless', object: job, why, command };
 }

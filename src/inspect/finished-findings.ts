@@ -10,6 +10,7 @@ import { spellKindOf } from '../model/owner-kinds.js';
 import { isScratch } from '../model/pod-roles.js';
 import { ownText, resolve, type Scope, topOf } from '../model/scope.js';
 import { KEYS } from '../model/settings.js';
+import { isKept } from './removal.js';
 import { factsIn, type Finding, plansFor, scopeIn, type Snapshot } from './snapshot.js';
 
 /** Keeps a command within what a terminal takes. */
@@ -29,7 +30,7 @@ export function finishedFindings(objects: readonly KubeObject[], snapshot: Snaps
   for (const object of objects) {
     if (!isLeftover(object)) continue;
     const scope = scopeIn(snapshot, object);
-    if (isKeptOnPurpose(scope) || willGo(scope, snapshot)) continue;
+    if (isKeptOnPurpose(scope) || isKept(object, snapshot) || willGo(scope, snapshot)) continue;
     const subject = parentOf(scope);
     const key = `${object.kind} ${object.namespace} ${nameOf(subject)}`;
     const group = groups.get(key) ?? { subject, members: [], settings: new Set() };

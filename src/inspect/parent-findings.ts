@@ -1,9 +1,9 @@
 import { formatAge } from '../base/duration.js';
 import { nameOf } from '../base/text.js';
 import { describeWait, stopWaiting } from '../features/teardown/messages.js';
+import { freeCommand } from '../features/teardown/outage.js';
 import { teardownStepOf, treeOf } from '../features/teardown/teardown.js';
 import { CHILD_KIND, KINDS, pluralOf } from '../model/kinds.js';
-import { patchFor } from '../model/metadata-edit.js';
 import { FINALIZER, FOREGROUND, NAME, ORPHAN } from '../model/names.js';
 import { controllerOf, hasOurFinalizer, isTerminating, kubectl, type KubeObject } from '../model/objects.js';
 import { type Finding, scopeIn, type Snapshot } from './snapshot.js';
@@ -13,14 +13,11 @@ export type Refusals = ReadonlyMap<string, string>;
 
 export function findingForParent(parent: KubeObject, snapshot: Snapshot, refusals: Refusals): Finding | undefined {
   if (hasOurFinalizer(parent) && snapshot.service === 'absent') {
-    const effect = isTerminating(parent) ? 'it is stuck terminating' : 'deleting it would hang';
-    const why = `${effect}: it has our finalizer, and no ${NAME} runs. Start the service again, or uninstall it`;
-    return {
-      leak: 'finalizer',
-      object: parent,
-      why,
-      command: ['tether', 'uninstall', '-n', snapshot.installation.namespace],
-    };
+    const effect = isTerminating(parent) ? 'it is stuck terminating' : 'it cannot be deleted';
+    const [state, command] = snapshot.isInstalled
+      ? ['is down. Start the service again, or free it', freeCommand(parent)]
+      : ['is not installed', ['tether', 'uninstall', '-n', snapshot.installation.namespace]];
+    return { leak: 'finalizer', object: parent, why: `${effect}: it has our finalizer, and ${NAME} ${state}`, command };
   }
   return waitingFinding(parent, snapshot, refusals);
 }
@@ -31,9 +28,7 @@ export function findingForStray(object: KubeObject, snapshot: Snapshot): Finding
   // Without the Lease it is not known which kinds are parents.
   if (snapshot.service === 'unknown') return undefined;
   const why = `it has our finalizer, and ${pluralOf(KINDS[object.kind])} is not among the service's --parent-kinds`;
-  const patch = patchFor(object, { removeFinalizers: [FINALIZER] });
-  const command = kubectl(object, 'patch', nameOf(object), '--type=json', '--patch', JSON.stringify(patch));
-  return { leak: 'finalizer', object, why, command };
+  return { leak: 'finalizer', object, why, command: freeCommand(object) };
 }
 
 /** For a terminating parent, unless a terminating controller above it tells the same story. */
@@ -63,20 +58,20 @@ export function waitOf(parent: KubeObject, snapshot: Snapshot, refusals: Refusal
   if (!hasOurFinalizer(parent)) {
     return { text: `It waits for the garbage collector (${parent.finalizers.join(', ')}).`, command: describe };
   }
-  const status = ['tether', 'status'];
-  if (snapshot.service === 'absent') return { text: `It waits for ${NAME}, which is not running.`, command: status };
+  if (snapshot.service === 'absent') {
+    return { text: `It waits for ${NAME}, which is not running.`, command: freeCommand(parent), endsWait: true };
+  }
 
   const scope = scopeIn(snapshot, parent);
   const next = teardownStepOf(scope);
   if (scope.namespace && next.step === 'let-go') {
-    return { text: `It is about to be released, because ${next.because}.`, command: status };
+    return { text: `It is about to be released, because ${next.because}.`, command: ['tether', 'status'] };
   }
   const below = (['Pod', CHILD_KIND[parent.kind] ?? 'Pod'] as const).every((kind) =>
     snapshot.hasAll(kind, parent.namespace),
   );
-  const text =
-    below && snapshot.hasAll('Node', '')
-      ? describeWait(parent, treeOf(scope, snapshot.index), snapshot.index, snapshot.now)
-      : 'It waits for its pods; they or their nodes could not be read.';
+  const text = below
+    ? describeWait(parent, treeOf(scope, snapshot.index), snapshot.index, snapshot.now, snapshot.hasAll('Node', ''))
+    : 'It waits for its pods, which could not be read.';
   return { text, command: stopWaiting(parent), endsWait: true };
 }

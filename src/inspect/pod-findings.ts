@@ -14,6 +14,7 @@ import { controllerOf, isFinished, isMirror, isTerminating, kubectl, type Pod } 
 import { isScratch, wasFailedByUs } from '../model/pod-roles.js';
 import type { RawPod } from '../model/raw.js';
 import { resolve, type Scope, topOf } from '../model/scope.js';
+import { adviseRemoval, isKept, jobOf } from './removal.js';
 import { factsIn, type Finding, isNodeGone, scopeIn, type Snapshot } from './snapshot.js';
 
 type Sign = Omit<Finding, 'object'> | undefined;
@@ -25,11 +26,11 @@ const ERRORS = ['ImagePullFailed', 'InvalidImageName', 'ConfigError', 'InitConta
 export function findingFor(pod: Pod, origin: Origin | undefined, snapshot: Snapshot): Finding | undefined {
   const scope = scopeIn(snapshot, pod);
   if (isMirror(pod) || resolve(scope, 'ignore').value !== 'false') return undefined;
+  const leftover = (): Sign =>
+    isKept(pod, snapshot) ? undefined : (orphaned(pod, origin, snapshot) ?? abandoned(scope, origin, snapshot));
   const verdict =
     ghost(pod, snapshot) ??
-    (isTerminating(pod)
-      ? stuckTerminating(pod, snapshot)
-      : (orphaned(pod, origin, snapshot) ?? abandoned(scope, origin, snapshot) ?? stuckPending(scope, snapshot)));
+    (isTerminating(pod) ? stuckTerminating(pod, snapshot) : (leftover() ?? stuckPending(scope, snapshot)));
   return verdict && { ...verdict, object: pod };
 }
 
@@ -89,7 +90,7 @@ function stuckPending(scope: Scope<Pod>, snapshot: Snapshot): Sign {
   const pod = scope.object;
   if (pod.startup && wasFailedByUs(pod)) {
     const why = `it ${outcomeOf(pod)}. ${pod.startup.reportSays ?? ''}`.trim();
-    return { leak: 'stuck', why, command: cureFor(scope) };
+    return { leak: 'stuck', ...cureFor(why, scope, snapshot) };
   }
   const timeout = resolve(scope, 'pending-timeout').value ?? NEVER;
   // A virtual kubelet may drop our condition, and ignore the deadline that came with it.
@@ -99,19 +100,22 @@ function stuckPending(scope: Scope<Pod>, snapshot: Snapshot): Sign {
   if (idle < timeout && !ERRORS.includes(cause.reason) && pod.reportedFor === undefined) return;
   const why = `Pending for ${formatAge(idle)}: ${cause.text}`;
   const set = correctedSetOf(scope);
-  if (!set) return { leak: 'stuck', why, command: cureFor(scope) };
+  if (!set) return { leak: 'stuck', ...cureFor(why, scope, snapshot) };
   const outdated = `it is of an outdated revision, and ${nameOf(set)} replaces it only once it is deleted`;
-  return { leak: 'stuck', why: `${outdated}. ${why}`, command: kubectl(pod, 'delete', nameOf(pod)) };
+  return { leak: 'stuck', ...adviseRemoval(`${outdated}. ${why}`, pod, snapshot) };
 }
 
 /** A controller would only replace a deleted pod, so the cure is above it. */
-function cureFor(scope: Scope<Pod>): string[] {
+function cureFor(why: string, scope: Scope<Pod>, snapshot: Snapshot): Pick<Finding, 'why' | 'command'> {
   const pod = scope.object;
   const controller = controllerOf(pod);
-  if (!controller) return kubectl(pod, 'delete', nameOf(pod));
-  if (workloadKindOf(controller) === 'Job') return kubectl(pod, 'delete', nameOf(controller));
+  if (!controller) return adviseRemoval(why, pod, snapshot);
+  if (workloadKindOf(controller) === 'Job') return adviseRemoval(why, jobOf(pod, controller, snapshot), snapshot);
   const top = topOf(scope);
-  return controllerOf(top) ? kubectl(pod, 'describe', nameOf(pod)) : kubectl(pod, 'edit', nameOf(top));
+  return {
+    why,
+    command: controllerOf(top) ? kubectl(pod, 'describe', nameOf(pod)) : kubectl(pod, 'edit', nameOf(top)),
+  };
 }
 
 export type Origin = 'run' | 'debug' | 'controller';

@@ -12,6 +12,8 @@ export interface Snapshot {
   readonly index: ObjectIndex;
   readonly installation: Installation;
   readonly service: 'running' | 'absent' | 'unknown';
+  /** It has a registration or a Lease, so a service that is absent is only down. */
+  readonly isInstalled?: boolean;
   readonly bulletin?: Bulletin;
   readonly now: number;
   /** Whether all of this kind were read there. Only then does a miss in the index show that something is absent. */

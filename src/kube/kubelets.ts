@@ -33,10 +33,12 @@ export function throughNodeProxy(client: KubeClient): KubeletMetrics {
 
 /** A node sees only a short-lived token of an account that may read kubelets' metrics and nothing else. */
 export function directly(client: KubeClient, options: { namespace: string; insecureTls: boolean }): KubeletMetrics {
-  let token = { text: '', renewAt: 0 };
+  let token = { text: '', issuedAt: 0 };
 
   async function currentToken(signal: AbortSignal): Promise<string> {
-    if (performance.now() < token.renewAt) return token.text;
+    // By the cluster's clock, which may jump either way out of the token's dates.
+    const age = client.clock.now() - token.issuedAt;
+    if (age >= 0 && age < TOKEN_LIFE_MS / 2) return token.text;
     const path = `/api/v1/namespaces/${options.namespace}/serviceaccounts/${KUBELET_ACCOUNT}/token`;
     const request = { spec: { expirationSeconds: TOKEN_LIFE_MS / SECOND } };
     const { status } = await client
@@ -45,7 +47,7 @@ export function directly(client: KubeClient, options: { namespace: string; insec
         const remedy = "the chart's kubelet.readSessions makes that account and grants the right";
         throw new Error(`no token of ${KUBELET_ACCOUNT} was issued (${remedy}): ${messageOf(error)}`);
       });
-    token = { text: status.token, renewAt: performance.now() + TOKEN_LIFE_MS / 2 };
+    token = { text: status.token, issuedAt: client.clock.now() };
     return token.text;
   }
 

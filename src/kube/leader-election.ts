@@ -17,6 +17,8 @@ const RENEW_DEADLINE_MS = 10_000;
 const RENEW_EVERY_MS = 2500;
 /** Sooner, so that a few 429s in a row do not end a term. */
 const RETRY_AFTER_MS = 1000;
+/** Twice what a failover takes. */
+const LEADERLESS_AFTER_MS = 2 * LEASE_MS;
 const CALL = { urgent: true, silenceMs: 3000 };
 
 /** One unbroken spell as leader. */
@@ -49,6 +51,8 @@ export class LeaderElection {
   /** Outlasts the Lease: one that is deleted may have a holder that has yet to notice. */
   #lastHolder: string | undefined;
   #leaseChangedAt = 0;
+  /** When a renewal was last seen, or else when we began to stand. */
+  #ledAt = Infinity;
   #term: AbortController | undefined;
   #termEndsAt = 0;
   #termTimer: NodeJS.Timeout | undefined;
@@ -61,8 +65,14 @@ export class LeaderElection {
     this.#queue = new WorkQueue({ ...this.#runtime, name: 'election', concurrency: 1, handle });
   }
 
+  /** False of a replica that has yet to stand, since it is about to lead, and of one that no longer follows the Lease. */
+  get isLeaderless(): boolean {
+    return !this.#campaign.signal.aborted && performance.now() > this.#ledAt + LEADERLESS_AFTER_MS;
+  }
+
   start(): void {
     const { namespace, identity } = this.#candidate;
+    this.#ledAt = performance.now();
     this.#queue.add(namespace, NAME);
     watchObject<Lease>(this.#runtime, KINDS.Lease, { namespace, name: NAME }, (lease) => {
       if (lease?.spec?.holderIdentity === identity) return;
@@ -138,8 +148,9 @@ export class LeaderElection {
       this.#leaseChangedAt = performance.now();
       this.#lastHolder = lease.spec?.holderIdentity;
     }
-    this.#lease = lease;
     const holder = lease?.spec?.holderIdentity;
+    if (holder && lease.spec?.renewTime !== this.#lease?.spec?.renewTime) this.#ledAt = performance.now();
+    this.#lease = lease;
     if (lease && !this.#term && holder !== this.#candidate.identity) this.#candidate.follow?.(lease);
   }
 

@@ -12,11 +12,20 @@ import { spells } from '../model/owner-name.js';
 import { discover } from './api/discovery.js';
 import type { Runtime } from './api/runtime.js';
 import { entriesOn, kindsOn, type Lease } from './lease.js';
+import { SharedReads } from './queue/shared-reads.js';
 import { WorkQueue } from './queue/work-queue.js';
 import type { ClusterCache } from './cache/cluster-cache.js';
 
 /** Discovery cannot be watched, so it is read again and again while an entry has no kind. */
 const LOOK_AGAIN_MS = { first: SECOND / 2, most: 15 * SECOND };
+
+/** An entry of the two lists that has no kind, so that no object of it is seen. */
+export interface Undiscovered {
+  readonly word: string;
+  readonly why: string;
+  /** There was none when the cluster was last asked. */
+  readonly isAbsent?: boolean;
+}
 
 /** Keeps the named kinds, and their watches, in line with the two lists and with what the cluster serves. */
 export class NamedKinds {
@@ -25,6 +34,10 @@ export class NamedKinds {
   readonly #entries: readonly Entry[];
   readonly #changed: () => void;
   readonly #queue: WorkQueue;
+  readonly #discoveries = new SharedReads(async () => {
+    await this.#discover();
+    void this.#watch();
+  });
   readonly #resolutions = new Map<Entry, Resolution>();
   /** What earlier leaders held with our finalizer, by `fullName`, and is no parent any more. */
   readonly #dropped = new Map<string, NamedResource>();
@@ -73,6 +86,15 @@ export class NamedKinds {
     if (this.#dropped.size > 0) this.#queue.add('', 'look');
   }
 
+  undiscovered(): Undiscovered[] {
+    return [...this.#resolutions].flatMap(([{ word }, each]) => ('why' in each ? { word, ...each } : []));
+  }
+
+  /** Resolves once the cluster has been asked again, and the watch of whatever it now serves has been started. */
+  rediscover(): Promise<void> {
+    return this.#discoveries.read('', []);
+  }
+
   /** The part of the bulletin that tells of kinds. */
   report(): Pick<Bulletin, 'entries' | 'kinds' | 'unserved' | 'unwatched'> {
     const problems = (...sorts: Resolution['is'][]): Record<string, string> =>
@@ -101,8 +123,7 @@ export class NamedKinds {
 
   async #look(): Promise<number | undefined> {
     for (const [name, resource] of this.#dropped) if (this.#isReleased(resource)) this.#dropped.delete(name);
-    await this.#discover();
-    void this.#watch();
+    await this.rediscover();
     if (this.#isUnsettled()) return backoffMs(++this.#looks, LOOK_AGAIN_MS.first, LOOK_AGAIN_MS.most);
     this.#looks = 0;
     return undefined;

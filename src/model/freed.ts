@@ -7,7 +7,7 @@ import type { Requests } from './requests.js';
 import { MAX_DEPTH } from './scope.js';
 
 /** The object, and what a delete of it takes along: whatever has no other owner. */
-export function endedBy(object: KubeObject, { action }: Plan, index: ObjectIndex): KubeObject[] {
+export function endedBy(object: KubeObject, { action }: Pick<Plan, 'action'>, index: ObjectIndex): KubeObject[] {
   if (action === 'report') return [];
   if (action === 'fail') {
     // A failing Job deletes its unfinished pods.

@@ -1,5 +1,5 @@
 import type { V1Job } from '@kubernetes/client-node';
-import { timeOf } from '../base/time.js';
+import { latest, timeOf } from '../base/time.js';
 import { DEADLINE_CONDITION, isOurKey } from './names.js';
 import type { KubeObject, Parent, Strings } from './objects.js';
 import type { RawParent, Wire } from './raw.js';
@@ -8,6 +8,7 @@ const BUILT_IN_CONTROLLER = 'kubernetes.io/job-controller';
 
 export interface Job extends Parent {
   readonly kind: 'Job';
+  /** When it started or was last resumed. */
   readonly startedAt: number | undefined;
   /** For a finished one. */
   readonly endedAt: number | undefined;
@@ -29,11 +30,14 @@ export function isJob(object: KubeObject): object is Job {
   return object.kind === 'Job';
 }
 
-export function jobFacts({ spec, status }: Wire<V1Job>): Omit<Job, keyof Parent> {
+export function jobFacts({ metadata, spec, status }: Wire<V1Job>): Omit<Job, keyof Parent> {
   const holding = status?.conditions?.filter((condition) => condition.status === 'True') ?? [];
   const end = holding.find(({ type }) => type === 'Complete' || type === 'Failed');
   const isDecided = holding.some(({ type }) => type === 'FailureTarget' || type === 'SuccessCriteriaMet');
   const isOthers = (spec?.managedBy ?? BUILT_IN_CONTROLLER) !== BUILT_IN_CONTROLLER;
+  // A resumed Job keeps the condition, and its old start, until its controller next writes its status.
+  const isSuspended = spec?.suspend === true || holding.some(({ type }) => type === 'Suspended');
+  const startTime = timeOf(status?.startTime);
   const uncounted = status?.uncountedTerminatedPods;
   const works = [status?.ready, status?.succeeded, uncounted?.succeeded?.length].some(Boolean);
   const hasHadPod =
@@ -44,10 +48,10 @@ export function jobFacts({ spec, status }: Wire<V1Job>): Omit<Job, keyof Parent>
     isOurKey(key),
   );
   return {
-    startedAt: timeOf(status?.startTime),
+    startedAt: startTime && latest([startTime, resumedAt({ metadata, status })]),
     endedAt: timeOf(end?.lastTransitionTime),
     failed: end?.type === 'Failed',
-    wantsPods: !end && !isDecided && !isOthers && !spec?.suspend && spec?.parallelism !== 0,
+    wantsPods: !end && !isDecided && !isOthers && !isSuspended && spec?.parallelism !== 0,
     hasHadPod,
     works,
     judgesFailures:
@@ -55,4 +59,14 @@ export function jobFacts({ spec, status }: Wire<V1Job>): Omit<Job, keyof Parent>
     expiresItself: spec?.ttlSecondsAfterFinished !== undefined,
     podSettings: hasHadPod || settings.length === 0 ? undefined : Object.fromEntries(settings),
   };
+}
+
+/** A suspension that the controller was away for shows only in the time of the write that ended it. */
+function resumedAt({ metadata, status }: Wire<V1Job>): number {
+  const writers = metadata?.managedFields?.filter(
+    ({ fieldsV1 }) => 'f:suspend' in ((fieldsV1 as { 'f:spec'?: object } | undefined)?.['f:spec'] ?? {}),
+  );
+  const writes = (metadata?.generation ?? 1) > 1 ? (writers ?? []).map(({ time }) => time) : [];
+  const condition = status?.conditions?.find(({ type }) => type === 'Suspended');
+  return latest([condition?.lastTransitionTime, ...writes].map(timeOf));
 }

@@ -31,7 +31,8 @@ export type Resolution =
   | { readonly is: 'served'; readonly resource: NamedResource }
   /** A pod or built-in parent, which needs no naming. */
   | { readonly is: 'built-in' }
-  | { readonly is: 'unserved' | 'unknown' | 'refused'; readonly why: string };
+  /** With `isAbsent`, the cluster had no such kind for certain, and so no object of it. */
+  | { readonly is: 'unserved' | 'unknown' | 'refused'; readonly why: string; readonly isAbsent?: boolean };
 
 export function parseKindList(text: string): Parsed<string[]> {
   const words = [...new Set(text.split(/[\s,]+/).filter(Boolean))];
@@ -77,16 +78,22 @@ export function couldBeParent({ group, kind, namespaced, verbs }: Served): boole
   return isCustom && namespaced && NEEDED_VERBS.every((verb) => verbs.includes(verb));
 }
 
+/** Empty if the entry has none. */
+export function groupIn(word: string): string {
+  return word.toLowerCase().replace(/^[^.]*(\.v\d+((alpha|beta)\d+)?(?=\.|$))?\.?/, '');
+}
+
 function whyUnserved(word: string, resources: readonly Served[], silentGroups: readonly string[]): Resolution {
-  const group = word.replace(/^[^.]*(\.v\d+((alpha|beta)\d+)?(?=\.|$))?\.?/, '');
+  const group = groupIn(word);
   if (silentGroups.includes(group)) return { is: 'unknown', why: `the API of ${group} does not answer` };
   if (!group.includes('.')) {
     const hint = 'One that is installed later is named with its group, as in rollouts.argoproj.io';
-    return { is: 'refused', why: `the cluster serves no such kind. ${hint}` };
+    const doubt = silentGroups.length > 0 ? `, unless in ${alternatives(silentGroups)}, whose API does not answer` : '';
+    return { is: 'refused', why: `the cluster serves no such kind${doubt}. ${hint}`, isAbsent: !doubt };
   }
   const others = [...new Set(resources.filter((each) => each.group === group).map(({ plural }) => plural))].sort();
   const hint = others.length > 0 ? `only ${shorten(others.join(', '), 200)} in ${group}` : `no group ${group}`;
-  return { is: 'unserved', why: `the cluster has ${hint}` };
+  return { is: 'unserved', why: `the cluster has ${hint}`, isAbsent: true };
 }
 
 export function fullName({ plural, group }: Pick<Resource, 'plural' | 'group'>): string {

@@ -3,7 +3,7 @@ import { Components } from '../base/graph.js';
 import type { Kind } from './kinds.js';
 import { madeByOf } from './made-by.js';
 import { isPod, type ObjectName, type Pod, type KubeObject } from './objects.js';
-import { claimGroupOf, deploymentNameOf } from './pod-roles.js';
+import { claimGroupOf, rolloutOf } from './pod-roles.js';
 import { awaitedOwner } from './references.js';
 
 const NOTHING: ReadonlySet<never> = new Set();
@@ -58,9 +58,9 @@ export class ObjectIndex {
     return this.#group(`node ${nodeName}`);
   }
 
-  /** The pods whose ReplicaSet is named as this Deployment's are, whether or not it still exists. */
-  podsNamedFor({ namespace, name }: KubeObject): ReadonlySet<Pod> {
-    return this.#group(`deployment ${namespace}/${name}`);
+  /** The pods whose rollout is named as this parent's are, whether or not it still exists. */
+  podsNamedFor({ kind, namespace, name }: KubeObject): ReadonlySet<Pod> {
+    return this.#group(`rollout ${namespace}/${kind}/${name}`);
   }
 
   podsMounting({ namespace, name }: KubeObject): ReadonlySet<Pod> {
@@ -124,11 +124,11 @@ function groupsOf(object: KubeObject): string[] {
   if (creator) groups.push(`made by ${creator.uid}`);
   if (!isPod(object)) return groups;
 
-  const deployment = deploymentNameOf(object);
+  const rollout = rolloutOf(object);
   const claim = claimGroupOf(object);
   if (object.nodeName) groups.push(`node ${object.nodeName}`);
   for (const name of object.mounts ?? []) groups.push(`mounts ${object.namespace}/${name}`);
-  if (deployment) groups.push(`deployment ${object.namespace}/${deployment}`);
+  if (rollout) groups.push(`rollout ${object.namespace}/${rollout.of}/${rollout.name}`);
   if (claim) groups.push(`claim ${object.namespace}/${claim}`);
   return groups;
 }

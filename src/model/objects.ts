@@ -72,6 +72,8 @@ export interface Pod extends KubeObject {
   /** It bears the write with which we fail a pod: `activeDeadlineSeconds` of 1, or our reason in its status. */
   readonly cutShort: boolean;
   readonly forceDeleted: boolean;
+  /** Its kubelet has reported it ended. The cluster and we fail a pod too, without knowing that it has stopped. */
+  readonly stopped: boolean;
   /** We failed it because its node is gone. */
   readonly stranded: boolean;
   /** The reason in our deadline condition, if the pod has it. */
@@ -192,6 +194,8 @@ export interface PodEvent {
   readonly container?: string;
   /** When it was first stored, by the API server's clock. */
   readonly firstAt?: number;
+  /** When it last happened, by its reporter's clock. */
+  readonly lastAt?: number;
 }
 
 export function kubectl({ kind, namespace }: KubeObject, verb: string, ...rest: readonly string[]): string[] {

@@ -64,6 +64,8 @@ export interface Facts extends Moment {
   find(name: ObjectName): KubeObject | 'gone' | undefined;
   /** Since when this planner has asked this about the object, without a break. A restart forgets it, and postpones. */
   firstSeen(what: string): number;
+  /** The same, for what is known to have been so at `time`. Only the controller remembers. */
+  earliest?(what: string, time: number): number;
 }
 
 export interface Moment {

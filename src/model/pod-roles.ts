@@ -3,12 +3,25 @@ import { FOREIGN_ANNOTATIONS, FOREIGN_LABELS, LABELS } from './names.js';
 import { controllerOf, isParent, type Pod, type KubeObject } from './objects.js';
 import { isObjectName } from './owner-name.js';
 
-/** The Deployment that a pod's ReplicaSet is named after. */
-export function deploymentNameOf(pod: KubeObject): string | undefined {
-  const controller = controllerOf(pod);
-  const hash = pod.labels?.[FOREIGN_LABELS.templateHash];
-  if (!hash || controller?.kind !== 'ReplicaSet' || !controller.name.endsWith(`-${hash}`)) return undefined;
-  return controller.name.slice(0, -hash.length - 1);
+/** A ReplicaSet or ReplicationController, and the parent that it is named after. */
+export interface PodRollout {
+  readonly uid: string;
+  readonly of: 'Deployment' | 'DeploymentConfig';
+  readonly name: string;
+}
+
+/** What a pod itself tells of its rollout, which may have vanished. */
+export function rolloutOf(pod: KubeObject): PodRollout | undefined {
+  const { labels, annotations, ownerReferences } = pod;
+  // A deployer's reference, and a hook's, has no flag.
+  const owner = controllerOf(pod) ?? ownerReferences.find(({ name }) => name === labels?.[FOREIGN_LABELS.deployerFor]);
+  const hash = labels?.[FOREIGN_LABELS.templateHash];
+  if (hash && owner?.kind === 'ReplicaSet' && owner.name.endsWith(`-${hash}`)) {
+    return { uid: owner.uid, of: 'Deployment', name: owner.name.slice(0, -hash.length - 1) };
+  }
+  const name = labels?.[FOREIGN_LABELS.rolloutConfig] ?? annotations?.[FOREIGN_ANNOTATIONS.rolloutConfig];
+  const isNumbered = name && owner?.kind === 'ReplicationController' && owner.name.replace(/-\d+$/, '') === name;
+  return isNumbered ? { uid: owner.uid, of: 'DeploymentConfig', name } : undefined;
 }
 
 /** We made the write that fails it. Only its phase says whether its kubelet has obeyed. */
@@ -17,7 +30,7 @@ export function wasFailedByUs(pod: Pod): boolean {
 }
 
 /** What someone who means to keep a pod may set the label to, in place of removing it. */
-const NOT_SCRATCH = /^(false|no|off|never|0)$/i;
+export const NOT_SCRATCH = /^(false|no|off|never|0)$/i;
 
 /** A custom parent cannot: its use would have to be written on it. */
 export function mayBeScratch({ kind }: KubeObject): boolean {

@@ -1,5 +1,5 @@
 import { apiVersionOf, KINDS, ownerKindOf } from './kinds.js';
-import { LABELS } from './names.js';
+import { LABELS, MARKS } from './names.js';
 import { isReadyForTeardown, type OwnerReference, type KubeObject } from './objects.js';
 import { type OwnerName, parseOwner } from './owner-name.js';
 import { ownText } from './scope.js';
@@ -35,6 +35,13 @@ export function isNamed(object: { kind: string; name: string }, name: OwnerName 
 export function referencesFor(object: KubeObject | undefined, name: OwnerName | undefined): OwnerReference[] {
   const fits = (each: OwnerReference): boolean => each.name === name?.name && ownerKindOf(each) === name.kind;
   return object?.ownerReferences.filter((each) => couldBeOurs(each) && fits(each)) ?? [];
+}
+
+/** The reference that we wrote, if `owner` no longer names it: admission has missed that edit. */
+export function outdatedReference(object: KubeObject): OwnerReference | undefined {
+  const uid = object.annotations?.[MARKS.boundTo];
+  const ours = uid ? object.ownerReferences.find((each) => each.uid === uid && couldBeOurs(each)) : undefined;
+  return ours && !referencesFor(object, namedOwner(object)).includes(ours) ? ours : undefined;
 }
 
 export function couldBeOurs(reference: OwnerReference): boolean {

@@ -10,6 +10,7 @@ type ContainerStatus = Wire<V1ContainerStatus>;
 
 const MAX_MESSAGE_LENGTH = 600;
 const DEFAULT_GRACE_SECONDS = 30;
+const COLLECTOR_REASON = 'DeletionByPodGC';
 
 /** One literal with every field: given this many one by one, V8 makes each pod a hash table of five times the size. */
 export function podOf(common: KubeObject, pod: RawPod): Pod {
@@ -17,6 +18,10 @@ export function podOf(common: KubeObject, pod: RawPod): Pod {
   const phase = status?.phase ?? 'Pending';
   const holding = status?.conditions?.filter((condition) => condition.status === 'True');
   const report = holding?.find(({ type }) => type === DEADLINE_CONDITION);
+  const isOver = phase === 'Succeeded' || phase === 'Failed';
+  const wasFailedForItsKubelet = holding?.some(
+    ({ reason }) => reason === STRANDED_REASON || reason === COLLECTOR_REASON,
+  );
   const mounts = spec?.volumes?.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []);
   return {
     kind: 'Pod',
@@ -42,9 +47,10 @@ export function podOf(common: KubeObject, pod: RawPod): Pod {
     isTerminal: isTerminal(pod),
     cutShort: spec?.activeDeadlineSeconds === 1 || status?.reason === DEADLINE_REASON,
     forceDeleted: metadata?.deletionGracePeriodSeconds === 0,
+    stopped: isOver && !wasFailedForItsKubelet && !status?.containerStatuses?.some(({ state }) => state?.running),
     stranded: holding?.some(({ reason }) => reason === STRANDED_REASON) ?? false,
     reportedFor: report && (report.reason ?? ''),
-    endedAt: phase === 'Succeeded' || phase === 'Failed' ? endOf(pod) : undefined,
+    endedAt: isOver ? endOf(pod) : undefined,
     ending:
       phase === 'Failed'
         ? { reason: status?.reason, reportSays: brief(report?.message), reportedAt: timeOf(report?.lastTransitionTime) }

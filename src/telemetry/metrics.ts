@@ -28,14 +28,20 @@ export const metrics = {
     'reason',
     'result',
   ]),
-  heldActions: gauge('held_actions', 'Deletes and fails that are due and held back, by: pause or brake.', ['by']),
+  heldActions: gauge('held_actions', 'Deletes and fails that are due and held back, by: pause, brake or unseen.', [
+    'by',
+  ]),
   pauses: gauge('pauses', 'Pauses in force, by scope: cluster or namespace.', ['scope']),
   cappedObjects: gauge('capped_objects', 'Objects with a planned action that a ceiling has brought forward.'),
   freedCpu: counter('freed_cpu_cores_total', 'CPU requests of the live pods that an action ended.', ['reason']),
   freedMemory: counter('freed_memory_bytes_total', 'Memory requests of the live pods that an action ended.', [
     'reason',
   ]),
-  releases: counter('releases_total', 'Terminating parents released, by reason: empty, timeout or let-go.', ['reason']),
+  releases: counter(
+    'releases_total',
+    'Terminating parents released, by reason: empty, left-behind, timeout or let-go.',
+    ['reason'],
+  ),
   breaches: counter('breaches_total', 'Pods found live in breach of one-at-a-time.', []),
   waitingParents: gauge('waiting_parents', 'Deleted parents that are waiting for their pods.'),
   longestWait: gauge('longest_wait_seconds', 'Time since the deletion of the parent that has waited longest.'),

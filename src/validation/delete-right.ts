@@ -1,24 +1,37 @@
-import { NEVER, parseLifetime } from '../base/duration.js';
+import { NEVER } from '../base/duration.js';
 import { nameOf, quote } from '../base/text.js';
 import { keepUntilOn } from '../features/ttl/keep.js';
+import { expiryOf } from '../features/ttl/ttl.js';
 import { type Admission, deny, type Verdict } from '../model/admission.js';
-import { isWorkloadKind } from '../model/kinds.js';
+import { isWorkloadKind, type Kind } from '../model/kinds.js';
 import { LABELS, MARKS } from '../model/names.js';
 import type { KubeObject } from '../model/objects.js';
 import { hasScratchLabel } from '../model/pod-roles.js';
 import { ownText, resolve } from '../model/scope.js';
-import { appliesOnceNamed, KEYS, SETTING_KEYS, type SettingKey, SETTINGS } from '../model/settings.js';
+import { parseTtl } from '../model/setting-forms.js';
+import {
+  appliesOnceNamed,
+  appliesTo,
+  isLifetime,
+  KEYS,
+  SETTING_KEYS,
+  type SettingKey,
+  SETTINGS,
+} from '../model/settings.js';
 
-const NEED_DELETE_RIGHT = SETTING_KEYS.filter((key) => SETTINGS[key].needsDeleteRight);
+/** The settings that can get an object of this kind deleted. On a kind that is not named yet, they would once it is. */
+export function keysThatMayEnd(kind: Kind): SettingKey[] {
+  const applies = isWorkloadKind(kind) ? appliesTo : appliesOnceNamed;
+  return SETTING_KEYS.filter((key) => SETTINGS[key].needsDeleteRight && applies(key, kind));
+}
 
 /** The keys that this update sets and that can get the object deleted. Whoever may edit a namespace sets its defaults. */
 export function keysNeedingDeleteRight(admission: Admission): string[] {
   const { object, old } = admission;
   if (!old) return [];
-  const keys = NEED_DELETE_RIGHT.filter((key) => {
-    const text = textThatMayEnd(object, key);
-    return text !== undefined && text !== textThatMayEnd(old, key) && parseLifetime(text).value !== NEVER;
-  }).map((key) => KEYS[key]);
+  const keys = keysThatMayEnd(object.kind)
+    .filter((key) => mayEndSooner(key, textOn(old, key), textOn(object, key), old.createdAt ?? 0))
+    .map((key) => KEYS[key]);
   keys.push(...hastenedBy(admission, old));
   // Anyone can claim our field manager, and with it write a notice that ends at once.
   const notice = object.annotations?.[MARKS.expires];
@@ -29,10 +42,22 @@ export function keysNeedingDeleteRight(admission: Admission): string[] {
   return relabelled && hasScratchLabel(object) ? [...keys, LABELS.scratch] : keys;
 }
 
+function mayEndSooner(
+  key: SettingKey,
+  before: string | undefined,
+  text: string | undefined,
+  createdAt: number,
+): boolean {
+  if (text === undefined || text === before) return false;
+  if (!isLifetime(key)) return text.trim().toLowerCase() !== 'none';
+  const [was, is] = [before, text].map((each) => parseTtl(each ?? 'never').value);
+  return !is || expiryOf(is, createdAt) < (was ? expiryOf(was, createdAt) : NEVER);
+}
+
 /** The keys whose change can bring an end nearer. On a Namespace that has no lifetime of its own, they are only defaults. */
 function hastenedBy(admission: Admission, old: KubeObject): string[] {
   const { object, now } = admission;
-  const isOnlyDefaults = object.kind === 'Namespace' && !NEED_DELETE_RIGHT.some((key) => textThatMayEnd(object, key));
+  const isOnlyDefaults = object.kind === 'Namespace' && !keysThatMayEnd(object.kind).some((key) => textOn(object, key));
   if (isOnlyDefaults) return [];
   const [keptBefore = 0, kept = 0] = [old, object].map(keepUntilOn);
   const [noticeBefore = NEVER, notice = NEVER] = [old, object].map(
@@ -48,10 +73,8 @@ function hastenedBy(admission: Admission, old: KubeObject): string[] {
   ];
 }
 
-/** A lifetime on a kind that is not named yet would come into force on the day that it is. */
-function textThatMayEnd(object: KubeObject, key: SettingKey): string | undefined {
-  if (isWorkloadKind(object.kind)) return ownText(object, key);
-  return appliesOnceNamed(key, object.kind) ? object.annotations?.[KEYS[key]] : undefined;
+function textOn(object: KubeObject, key: SettingKey): string | undefined {
+  return isWorkloadKind(object.kind) ? ownText(object, key) : object.annotations?.[KEYS[key]];
 }
 
 export function denyBorrowedRight(

@@ -4,6 +4,7 @@ import type { KubeClient } from '../../src/kube/api/client.js';
 import type { ClusterCache } from '../../src/kube/cache/cluster-cache.js';
 import type { LiveReads } from '../../src/kube/live-reads.js';
 import type { Admission, Verdict } from '../../src/model/admission.js';
+import type { Resource } from '../../src/model/kinds.js';
 import type { KubeObject } from '../../src/model/objects.js';
 import type { Logger } from '../../src/telemetry/logger.js';
 
@@ -26,6 +27,8 @@ export interface Sources {
   readonly live: LiveReads;
   readonly claims: ClaimStore;
   readonly log: Logger;
+  /** Nobody has led for so long that a teardown cannot be counted on. */
+  readonly isLeaderless: () => boolean;
 }
 
 /** A rule fetches facts and asks its feature. It returns no promise on the paths that need no read. */
@@ -34,8 +37,20 @@ export type Rule<T extends KubeObject = KubeObject> = (
   sources: Sources,
 ) => Verdict | Promise<Verdict>;
 
+/** `KINDS` does not have its kind. */
+export type UnnamedKindRule = (
+  admission: Admission,
+  sources: Sources,
+  resource: Pick<Resource, 'kind' | 'group' | 'plural'>,
+) => ReturnType<Rule>;
+
 /** For a rule that asks the planners. */
 export function snapshotOf(cache: ClusterCache, now: number): Snapshot {
   const { index, installation } = cache;
   return { index, installation, service: 'running', now, hasAll: (kind) => cache.hasListed(kind) };
+}
+
+/** Gives a wrapper the name of its rule, since the log names a rule that fails. */
+export function standingFor({ name }: { readonly name: string }, wrapper: Rule): Rule {
+  return Object.defineProperty(wrapper, 'name', { value: name });
 }

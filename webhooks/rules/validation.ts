@@ -1,10 +1,12 @@
 import { warnOfWhatFallsDue } from '../../src/inspect/due-soon.js';
 import type { Admission } from '../../src/model/admission.js';
+import { fullName } from '../../src/model/kind-lists.js';
 import type { Resource } from '../../src/model/kinds.js';
 import { about } from '../../src/telemetry/logger.js';
 import { changesToRecord } from '../../src/validation/accounting.js';
 import { denyBorrowedRight, keysNeedingDeleteRight } from '../../src/validation/delete-right.js';
-import { type Rule, snapshotOf, type Sources } from './rule.js';
+import { warnOfKeysOn } from '../../src/validation/keys.js';
+import { type Rule, snapshotOf, type Sources, type UnnamedKindRule } from './rule.js';
 
 /** `resource` is for a kind that `KINDS` does not have. */
 export function refuseBorrowedRights(
@@ -18,6 +20,9 @@ export function refuseBorrowedRights(
     .mayDelete(admission.user, admission.object, resource)
     .then((may) => (may ? {} : denyBorrowedRight(admission, keys)));
 }
+
+export const warnOfUnnamedKind: UnnamedKindRule = ({ raw, rawOld }, _, resource) =>
+  warnOfKeysOn(resource.kind, fullName(resource), raw.metadata ?? {}, rawOld?.metadata);
 
 /** Last among the rules, so that nothing we deny is logged as set. Another webhook may still deny it. */
 export const recordChanges: Rule = (admission, { log }) => {

@@ -26,6 +26,8 @@ export function failingWithFirstPod(planForPod: Planner): Planner {
       const end = setting.value === 'fail-fast' && isManaged(podScope) && endOf(podScope, facts, planForPod);
       // A pod that ran after it shows that the Job can start.
       if (!end || pods.some((other) => !wasFailedByUs(other) && (other.endedAt ?? 0) > end.at)) continue;
+      // It is from before a suspension, during which the cause may have been mended.
+      if (isFinished(pod) && end.at < (job.startedAt ?? 0)) continue;
       if (!first || end.at < first.end.at) first = { pod, end, setting };
     }
     if (!first) return undefined;

@@ -1,26 +1,15 @@
-import { formatDuration, NEVER } from '../../base/duration.js';
-import { shorten } from '../../base/text.js';
+import { formatDuration, MINUTE, NEVER, SECOND } from '../../base/duration.js';
 import { isJob, type Job } from '../../model/jobs.js';
-import { LABELS } from '../../model/names.js';
 import type { ObjectIndex } from '../../model/object-index.js';
-import { isPod, isTerminating, type KubeObject, type PodEvent } from '../../model/objects.js';
+import { isPod, isTerminating, type KubeObject } from '../../model/objects.js';
 import type { Facts, Plan } from '../../model/plan.js';
 import { isManaged, resolve, type Scope } from '../../model/scope.js';
 import { KEYS } from '../../model/settings.js';
 
-export const FAILED_CREATE = 'FailedCreate';
+import { type CreateFailure, createFailureIn, NO_KNOWN_CAUSE } from './create-failure.js';
 
-/** A quota that is full, contended or not counted yet. One that asks for limits refuses for ever. */
-const FULL_QUOTA = /exceeded quota|status unknown for quota|cannot be fulfilled on resourcequotas/i;
-/** The controller's lead-in names a pod that never was, and another at each try. */
-const LEAD_IN = /^(\(combined from similar events\): )?(Error creating: )?(pods "[^"]*" is forbidden: )?/;
-
-/** Why a Job's pods are refused. */
-export interface CreateFailure {
-  readonly text: string;
-  /** What it waits for, if waiting is what ends it. */
-  readonly queue: 'quota' | 'exclusive key' | undefined;
-}
+/** How soon the Events are read again for the try that shows a cause to have lasted. */
+const BETWEEN_READS_MS = { least: SECOND, most: MINUTE };
 
 export function isPodless(object: KubeObject, index: ObjectIndex): object is Job & { readonly startedAt: number } {
   if (!isJob(object) || !object.wantsPods || object.hasHadPod || object.startedAt === undefined) return false;
@@ -32,16 +21,6 @@ export function podScopeOf(scope: Scope, job: Job): Scope {
   return { ...scope, object: { ...job, annotations: job.podSettings }, owners: [job, ...scope.owners] };
 }
 
-export function createFailureIn(events: readonly PodEvent[]): CreateFailure | undefined {
-  const message = events.findLast(({ reason }) => reason === FAILED_CREATE)?.message;
-  if (!message) return undefined;
-  const isTaken = message.includes(`${LABELS.exclusive}=`);
-  const queue = FULL_QUOTA.test(message) ? 'quota' : isTaken ? 'exclusive key' : undefined;
-  return { text: shorten(message.replace(LEAD_IN, ''), 600), queue };
-}
-
-export const NO_KNOWN_CAUSE = `no ${FAILED_CREATE} Event says why`;
-
 /** For a Job that has no pod to report or fail. */
 export function planForPodlessJob(scope: Scope, facts: Facts): Plan | undefined {
   const job = scope.object;
@@ -52,9 +31,13 @@ export function planForPodlessJob(scope: Scope, facts: Facts): Plan | undefined 
   if (timeout === NEVER || !action.value || !isManaged(pods)) return undefined;
 
   const failure = createFailureIn(facts.events);
-  const spared = whySpared(action.value, failure);
+  const deadline = job.startedAt + timeout;
+  const failsAt = failure ? whenProvenToLast(failure, job.startedAt, timeout, facts) : deadline;
+  // One that is about to be failed is not reported first.
+  const isRecent = deadline <= facts.now && failsAt > facts.now + BETWEEN_READS_MS.most;
+  const spared = whySpared(action.value, failure) ?? (isRecent ? 'this cause has yet to last that long' : undefined);
   return {
-    at: job.startedAt + timeout,
+    at: spared ? deadline : failsAt,
     action: spared ? 'report' : 'fail',
     reason: 'NoPodCreated',
     because: `it could create no pod within its pending-timeout of ${formatDuration(timeout)}: ${failure?.text ?? NO_KNOWN_CAUSE}`,
@@ -63,6 +46,15 @@ export function planForPodlessJob(scope: Scope, facts: Facts): Plan | undefined 
     unless: 'it creates a pod',
     readsEvents: true,
   };
+}
+
+/** Only a try that is refused a whole timeout after the cause began shows that it has lasted. */
+function whenProvenToLast(failure: CreateFailure, startedAt: number, timeout: number, facts: Facts): number {
+  const { id, firstAt, lastAt, otherAt } = failure;
+  const lastsAt = Math.max(facts.earliest?.(id, firstAt) ?? firstAt, otherAt, startedAt) + timeout;
+  if (lastAt >= lastsAt || facts.now < lastsAt) return lastsAt;
+  const { least, most } = BETWEEN_READS_MS;
+  return facts.now + Math.min(Math.max((facts.now - lastsAt) / 4, least), most);
 }
 
 function whySpared(action: string, failure: CreateFailure | undefined): string | undefined {

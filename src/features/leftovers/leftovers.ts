@@ -16,7 +16,7 @@ import {
 } from '../../model/objects.js';
 import { namesKindOf } from '../../model/owner-kinds.js';
 import type { Facts, Plan } from '../../model/plan.js';
-import { deploymentNameOf, isScratch, wasFailedByUs } from '../../model/pod-roles.js';
+import { isScratch, rolloutOf, wasFailedByUs } from '../../model/pod-roles.js';
 import { isManaged, resolve, type Resolved, type Scope } from '../../model/scope.js';
 
 /** For a pod whose node does not exist. */
@@ -38,10 +38,10 @@ export function planForGhost(scope: Scope, facts: Facts): Plan | undefined {
 }
 
 function holdsUpTeardown({ object: pod, owners }: Scope, index: ObjectIndex): boolean {
-  const deployment = index.find('Deployment', pod.namespace, deploymentNameOf(pod) ?? '');
+  const rollout = rolloutOf(pod);
+  const top = rollout && index.find(rollout.of, pod.namespace, rollout.name);
   return (
-    isTerminating(pod) &&
-    [...owners, deployment].some((owner) => owner && hasOurFinalizer(owner) && isReadyForTeardown(owner))
+    isTerminating(pod) && [...owners, top].some((owner) => owner && hasOurFinalizer(owner) && isReadyForTeardown(owner))
   );
 }
 

@@ -1,11 +1,18 @@
-import { NEVER } from '../../base/duration.js';
+import { NEVER, SECOND } from '../../base/duration.js';
 import { nameOf } from '../../base/text.js';
 import { formatTime } from '../../base/time.js';
 import { CREATE_LIFETIME_MS, deny, type Verdict } from '../../model/admission.js';
 import { isFinished, isTerminating, type Pod } from '../../model/objects.js';
 
+/**
+ * How long a claim is kept for a pod that never appears, as when a quota refuses it after us. No create lasts longer
+ * than the first. The second gives up that certainty, as the deployers' rule does in an outage, to hold up no rollout.
+ */
+const KEPT_UNSEEN_MS = { exclusive: CREATE_LIFETIME_MS, deployer: 6 * SECOND };
+
 /** The right to be the one live pod of some key. */
 export interface Claim {
+  readonly type: keyof typeof KEPT_UNSEEN_MS;
   readonly namespace: string;
   readonly podName: string;
   readonly podUid: string;
@@ -22,7 +29,11 @@ export interface HolderFacts {
 /** The time from which a claim is free: never while its pod lives, at once when that has ended or gone. */
 export function freeFrom(claim: Claim, { seen, named }: HolderFacts): number {
   if (named && !isFinished(named)) return NEVER;
-  return seen || named?.uid === claim.podUid ? 0 : claim.takenAt + CREATE_LIFETIME_MS;
+  return seen || named?.uid === claim.podUid ? 0 : lapseOf(claim);
+}
+
+function lapseOf({ type, takenAt }: Claim): number {
+  return takenAt + KEPT_UNSEEN_MS[type];
 }
 
 /** Denies a new pod while another holds the claim. A retry under the holder's name keeps it. */
@@ -47,7 +58,7 @@ function denyForLivePod(holder: Pod, group: string): Verdict {
 }
 
 export function denyForPodInFlight(claim: Claim, group: string): Verdict {
-  const lapse = formatTime(claim.takenAt + CREATE_LIFETIME_MS);
+  const lapse = formatTime(lapseOf(claim));
   return deny(
     `only one ${group} may be live, and pod/${claim.podName} holds the claim (it is being created). The claim is free once that pod has ended or is gone, or at ${lapse} if it never appears`,
   );

@@ -1,7 +1,7 @@
 import { nameOf, quote } from '../../base/text.js';
 import { type Admission, deny, type Verdict, warn } from '../../model/admission.js';
 import { FOREIGN_ANNOTATIONS, LABELS } from '../../model/names.js';
-import { controllerOf, isFinished, isTerminating, type Pod, type KubeObject } from '../../model/objects.js';
+import { controllerOf, isFinished, isPod, isTerminating, type Pod, type KubeObject } from '../../model/objects.js';
 import { claimGroupOf, deployerOf, exclusiveKeyOf } from '../../model/pod-roles.js';
 import type { RawObject, RawParent } from '../../model/raw.js';
 
@@ -17,7 +17,11 @@ export function configIdOf(pod: KubeObject, rollout: KubeObject | undefined): st
   const controller = controllerOf(rollout);
   const replaced = pod.ownerReferences.some(({ name, uid }) => name === rollout.name && uid !== rollout.uid);
   const named = rollout.annotations?.[FOREIGN_ANNOTATIONS.rolloutConfig] ?? controller?.name;
-  return named === config && !replaced ? `${config}/${controller?.uid ?? ''}` : undefined;
+  return named === config && !replaced ? idOf(config, rollout) : undefined;
+}
+
+function idOf(config: string, rollout: KubeObject | undefined): string {
+  return `${config}/${(rollout && controllerOf(rollout))?.uid ?? ''}`;
 }
 
 /** Who stands in a new deployer's way: a pod of its name, and the live deployers whose `configIdOf` is the same. */
@@ -40,6 +44,27 @@ function isOver(rollout: KubeObject | undefined): rollout is KubeObject {
 export function judgeDeployerOf(rollout: KubeObject | undefined): Verdict {
   if (!isOver(rollout)) return {};
   return deny(`the rollout ${nameOf(rollout)} is already ${phaseOf(rollout)}, so it needs no deployer pod`);
+}
+
+/** The DeploymentConfig of a rollout that has yet to get its deployer. */
+export function configAwaitedBy(rollout: KubeObject): string | undefined {
+  if (rollout.kind !== 'ReplicationController' || phaseOf(rollout) !== 'New' || isTerminating(rollout))
+    return undefined;
+  return rollout.annotations?.[FOREIGN_ANNOTATIONS.rolloutConfig] ?? controllerOf(rollout)?.name;
+}
+
+/** Of a namespace's objects, the newest rollout of this DeploymentConfig that lacks a deployer, if no other's is live. */
+export function nextInTurn(config: string, objects: readonly KubeObject[]): KubeObject | undefined {
+  const rollouts = new Map(
+    objects.filter(({ kind }) => kind === 'ReplicationController').map((each) => [each.name, each]),
+  );
+  const deployers = objects.filter(isPod).filter((pod) => deployerOf(pod)?.config === config);
+  const rolloutOf = (pod: Pod): KubeObject | undefined => rollouts.get(deployerOf(pod)?.rollout ?? '');
+  const [next] = [...rollouts.values()]
+    .filter((each) => configAwaitedBy(each) === config && !deployers.some((pod) => rolloutOf(pod) === each))
+    .sort((a, b) => (b.createdAt ?? 0) - (a.createdAt ?? 0) || b.name.localeCompare(a.name, 'en', { numeric: true }));
+  const isInTheWay = (pod: Pod): boolean => !isFinished(pod) && configIdOf(pod, rolloutOf(pod)) === idOf(config, next);
+  return deployers.some(isInTheWay) ? undefined : next;
 }
 
 export function judgePhaseChange({ object, old }: Admission): Verdict {
@@ -86,11 +111,11 @@ export function describeBreach(
   sameClaim: Iterable<Pod>,
   rolloutOf: (pod: Pod) => KubeObject | undefined,
 ): string | undefined {
-  const idOf = (each: Pod): string | undefined => exclusiveKeyOf(each) ?? configIdOf(each, rolloutOf(each));
-  const id = idOf(pod);
+  const groupOf = (each: Pod): string | undefined => exclusiveKeyOf(each) ?? configIdOf(each, rolloutOf(each));
+  const id = groupOf(pod);
   if (isFinished(pod) || id === undefined) return undefined;
   for (const other of sameClaim) {
-    if (other.uid === pod.uid || isFinished(other) || idOf(other) !== id) continue;
+    if (other.uid === pod.uid || isFinished(other) || groupOf(other) !== id) continue;
     const pair = [pod, other].map(nameOf).sort().join(' and ');
     return `${pair} are both live, but only one ${claimGroupOf(pod) ?? ''} may be. Delete one of them.`;
   }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { nameOf } from '../../base/text.js';
 import { type Admission, type Verdict, warn } from '../../model/admission.js';
 import { type Kind, workloadKindOf } from '../../model/kinds.js';
-import { FOREIGN_LABELS } from '../../model/names.js';
+import { FOREIGN_LABELS, MARKS } from '../../model/names.js';
 import { controllerOf, isTerminating, type Strings } from '../../model/objects.js';
 import { isObjectName, type OwnerName } from '../../model/owner-name.js';
 import type { RawObject, RawParent } from '../../model/raw.js';
@@ -88,7 +88,7 @@ export function guessOwner(admission: Admission, hint: OwnerHint, candidates: re
   if (mode === 'audit') return warn(`${subject} would be deleted with ${nameOf(owner)}`);
   const keep = `kubectl annotate -n ${object.namespace} ${subject} ${KEYS.owner}-`;
   return {
-    edit: { annotations: { [KEYS.owner]: nameOf(owner) }, addOwners: [referenceTo(owner)] },
+    edit: { annotations: { [KEYS.owner]: nameOf(owner), [MARKS.boundTo]: owner.uid }, addOwners: [referenceTo(owner)] },
     warnings: [`${subject} will be deleted with ${nameOf(owner)}. To keep it: ${keep}`],
   };
 }

@@ -1,10 +1,17 @@
 import { nameOf } from '../../base/text.js';
 import type { Admission } from '../../model/admission.js';
 import { applyEdit, type MetadataEdit } from '../../model/metadata-edit.js';
-import { LABELS, ORPHAN } from '../../model/names.js';
-import { isTerminating, type OwnerReference, type KubeObject } from '../../model/objects.js';
+import { LABELS, MARKS, ORPHAN } from '../../model/names.js';
+import { controllerOf, isTerminating, type OwnerReference, type KubeObject } from '../../model/objects.js';
 import type { OwnerName } from '../../model/owner-name.js';
-import { couldBeOurs, isNamed, namedOwner, referencesFor, referenceTo } from '../../model/references.js';
+import {
+  couldBeOurs,
+  isNamed,
+  namedOwner,
+  outdatedReference,
+  referencesFor,
+  referenceTo,
+} from '../../model/references.js';
 import { isEnforced, ownText, type Scope } from '../../model/scope.js';
 import { KEYS } from '../../model/settings.js';
 
@@ -23,7 +30,8 @@ export function hasOtherOwner(object: KubeObject, old?: KubeObject): boolean {
 function leavingUid(object: KubeObject): string | undefined {
   const value = object.labels?.[LABELS.awaitsOwner];
   const uid = value?.startsWith(UNBIND) ? value.slice(UNBIND.length) : undefined;
-  return object.ownerReferences.find((each) => each.uid === uid && couldBeOurs(each))?.uid;
+  return (object.ownerReferences.find((each) => each.uid === uid && couldBeOurs(each)) ?? outdatedReference(object))
+    ?.uid;
 }
 
 /** The reference from before this update, if the annotation still names the same owner. */
@@ -43,7 +51,8 @@ function wantsOwner(scope: Scope, old: KubeObject | undefined): boolean {
 }
 
 export function concernsOwner({ object, old }: Admission): boolean {
-  return (namedOwner(object) ?? namedOwner(old) ?? object.labels?.[LABELS.awaitsOwner]) !== undefined;
+  const stamp = object.labels?.[LABELS.awaitsOwner] ?? object.annotations?.[MARKS.boundTo];
+  return (namedOwner(object) ?? namedOwner(old) ?? stamp) !== undefined;
 }
 
 /** The owner that this request names for the first time, unless that is the object itself. */
@@ -60,7 +69,10 @@ export function ownerToRead(scope: Scope, old?: KubeObject): OwnerName | undefin
 }
 
 /** What an orphaning delete of its owner leaves of an object's `owner`: nothing. */
-export const DISOWNED: MetadataEdit = { annotations: { [KEYS.owner]: undefined }, labels: SETTLED };
+export const DISOWNED: MetadataEdit = {
+  annotations: { [KEYS.owner]: undefined, [MARKS.boundTo]: undefined },
+  labels: SETTLED,
+};
 
 export function isOrphaning(owner: KubeObject): boolean {
   return isTerminating(owner) && owner.finalizers.includes(ORPHAN);
@@ -68,7 +80,7 @@ export function isOrphaning(owner: KubeObject): boolean {
 
 /** For an object that awaits this owner, whether or not that still lives. */
 export function bindTo(owner: KubeObject): MetadataEdit {
-  return { addOwners: [referenceTo(owner)], labels: SETTLED };
+  return { addOwners: [referenceTo(owner)], annotations: { [MARKS.boundTo]: owner.uid }, labels: SETTLED };
 }
 
 /**
@@ -100,15 +112,21 @@ export function ownerEdit(scope: Scope & Partial<Admission>, found: KubeObject |
     removeOwners: [...outdated, leavingUid(object)]
       .filter((uid) => uid !== undefined)
       .filter((uid) => uid !== reference?.uid),
+    // A controller that has copied the mark from its own resource would put it back.
+    annotations: reference || !controllerOf(object) ? { [MARKS.boundTo]: reference?.uid } : undefined,
     labels: wanted && !reference ? AWAITING : SETTLED,
   };
 }
 
-/** For a stored object whose `owner` admission never dealt with. */
-export function awaitUnboundOwner(scope: Scope): MetadataEdit | undefined {
-  const { object } = scope;
-  const unbound = object.ownerReferences.length === 0 && !isTerminating(object) && ownerToRead(scope);
-  return unbound ? { labels: AWAITING } : undefined;
+/** For a stored object whose `owner` was set, changed or removed without admission, or bound without the mark. */
+export function missedOwnerEdit(scope: Scope): MetadataEdit | undefined {
+  const { object, mode } = scope;
+  if (mode === 'off' || isTerminating(object)) return undefined;
+  const [outdated, [bound]] = [outdatedReference(object), referencesFor(object, namedOwner(object))];
+  const labels = !bound && ownerToRead(scope) ? AWAITING : undefined;
+  if (outdated) return { removeOwners: [outdated.uid], annotations: { [MARKS.boundTo]: bound?.uid }, labels };
+  if (bound) return isEnforced(scope) ? { annotations: { [MARKS.boundTo]: bound.uid } } : undefined;
+  return object.ownerReferences.length === 0 ? { labels } : undefined;
 }
 
 /** Helm and `apply` often create an owner after what names it. On an existing object, it is more likely a misspelling. */

@@ -5,7 +5,7 @@ import { formatTime, timeOf } from '../../base/time.js';
 import { type Admission, deny, firstPassAt, type Verdict, warn } from '../../model/admission.js';
 import { CHILD_KIND, isCustomParent, isParentKind, ownerKindOf } from '../../model/kinds.js';
 import type { MetadataEdit } from '../../model/metadata-edit.js';
-import { FOREIGN_ANNOTATIONS, isOurKey, MARKS, NAME } from '../../model/names.js';
+import { FOREIGN_ANNOTATIONS, FOREIGN_LABELS, isOurKey, MARKS, NAME } from '../../model/names.js';
 import {
   controllerOf,
   isReadyForTeardown,
@@ -14,8 +14,9 @@ import {
   type Strings,
   type KubeObject,
 } from '../../model/objects.js';
+import { isObjectName } from '../../model/owner-name.js';
 import { ownsAnnotation, type RawObject } from '../../model/raw.js';
-import type { OwnerState } from '../../model/references.js';
+import { type OwnerState, referenceTo, stateOf } from '../../model/references.js';
 import { isManaged, type Scope, wantsTeardown } from '../../model/scope.js';
 import { allLetGo } from './teardown.js';
 
@@ -41,12 +42,30 @@ export function hasCustomOwner({ ownerReferences }: KubeObject): boolean {
 }
 
 /** A new dependent of dying parents would outlive them. */
-export function judgeNewDependent(references: readonly OwnerReference[], states: readonly OwnerState[]): Verdict {
+export function judgeNewDependent(
+  references: readonly Pick<OwnerReference, 'kind' | 'name'>[],
+  states: readonly OwnerState[],
+): Verdict {
   if (!allLetGo(states)) return {};
   const fates = references.map(
     (each, at) => `${nameOf(each)} ${states[at] === 'gone' ? 'no longer exists' : 'is being deleted'}`,
   );
   return deny(`its owner ${fates.join(' and ')}, so nothing new may be created for it`);
+}
+
+/** The rollout of a new pod that OpenShift ties to it only later, as it does a hook. */
+export function awaitedRollout({ object, old }: Admission): string | undefined {
+  const name = object.labels?.[FOREIGN_LABELS.deployerFor];
+  return name && !old && object.ownerReferences.length === 0 && isObjectName(name) ? name : undefined;
+}
+
+/** `rollout` is what a live read found under that name. */
+export function judgePodOfRollout(admission: Admission, name: string, rollout: KubeObject | undefined): Verdict {
+  // Without the mark of a hook, a label that names nothing may be anybody's.
+  if (!rollout && admission.object.labels?.[FOREIGN_LABELS.hookType] === undefined) return {};
+  if (!wantsTeardown(admission)) return {};
+  const state = rollout ? stateOf(referenceTo(rollout), rollout) : 'gone';
+  return judgeNewDependent([{ kind: 'ReplicationController', name }], [state]);
 }
 
 /** Says when a controller's new pod was checked. While that is only just now, the API server spares it a second call. */

@@ -1,4 +1,4 @@
-import { isCustomParent, roleOf } from '../../model/kinds.js';
+import { isCustomParent, roleOf, workloadKindOf } from '../../model/kinds.js';
 import type { MetadataEdit } from '../../model/metadata-edit.js';
 import { FINALIZER, FOREGROUND, LABELS, MARKS, ORPHAN } from '../../model/names.js';
 import { controllerOf, isReadyForTeardown, isParent, isTerminating, type KubeObject } from '../../model/objects.js';
@@ -10,7 +10,12 @@ export function isToBeHeld(scope: Scope): boolean {
 
 /** Takes off all that we put on a parent. Once it is terminating, `foregroundDeletion` is the garbage collector's. */
 export function unstamp(parent: KubeObject): MetadataEdit {
-  if (isTerminating(parent) || !cascadeIsOurs(parent)) return { removeFinalizers: [FINALIZER] };
+  return isTerminating(parent) ? { removeFinalizers: [FINALIZER] } : unstampWhole(parent);
+}
+
+/** Also from a terminating parent, which the garbage collector would go on holding for its pods. */
+export function unstampWhole(parent: KubeObject): MetadataEdit {
+  if (!cascadeIsOurs(parent)) return { removeFinalizers: [FINALIZER] };
   return { removeFinalizers: [FINALIZER, FOREGROUND], annotations: { [MARKS.cascade]: undefined } };
 }
 
@@ -20,8 +25,8 @@ export function finalizerEdit(scope: Scope, old?: KubeObject): MetadataEdit | un
   if (isTerminating(parent)) return undefined;
   if (!isToBeHeld(scope)) return unstamp(parent);
 
-  // Held while its controller lives, a ReplicaSet could be stuck terminating through an outage of ours, and a
-  // rollback would reuse it and start nothing. Its controller's teardown stamps it.
+  // A Deployment would roll back onto a ReplicaSet that is held, and OpenShift's deployer waits in vain for a held
+  // ReplicationController to shrink. Their controller's teardown stamps them.
   if (isHeldOnlyInTeardown(parent)) {
     return owners[0] && !isReadyForTeardown(owners[0]) ? unstamp(parent) : undefined;
   }
@@ -39,7 +44,10 @@ export function finalizerEdit(scope: Scope, old?: KubeObject): MetadataEdit | un
 
 /** Its controller may want to replace it at any time, and must not have to wait for us. */
 export function isHeldOnlyInTeardown(parent: KubeObject): boolean {
-  return (parent.kind === 'ReplicaSet' || isCustomParent(parent.kind)) && controllerOf(parent) !== undefined;
+  const controller = controllerOf(parent);
+  if (!controller) return false;
+  if (parent.kind === 'ReplicationController') return workloadKindOf(controller) === 'DeploymentConfig';
+  return parent.kind === 'ReplicaSet' || isCustomParent(parent.kind);
 }
 
 /** What a stored object needs put on, or taken off once it is no longer managed. */

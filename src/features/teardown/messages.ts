@@ -14,6 +14,7 @@ import {
 } from '../../model/objects.js';
 import { holdsCopiedSettings, resolve, type Scope } from '../../model/scope.js';
 import { KEYS } from '../../model/settings.js';
+import { stopsHoldingAt } from './teardown.js';
 
 const PODS_NAMED = 3;
 /** How long after the grace period a healthy kubelet may still take to remove a pod. */
@@ -81,9 +82,12 @@ function holdUp(
     const owner = holder.ownerReferences.map(({ uid }) => index.get(uid)).find((each) => each !== undefined);
     const others = owner?.finalizers.filter((name) => name !== FINALIZER).join(', ');
     if (owner && others) return say(`stays until ${nameOf(owner)} is free of the finalizer ${others}`, true);
-    return say(owner ? 'is not deleted yet' : 'has lost its ReplicaSet and is left to the garbage collector', false);
+    return say(owner ? 'is not deleted yet' : 'has lost its owner and is left to the garbage collector', false);
   }
   if (!isPod(holder)) return finalizers ? heldByFinalizer : say('is terminating', false);
+  const until = stopsHoldingAt(holder);
+  if (until < NEVER)
+    return say(`is held by the finalizer ${finalizers}, and waited for until ${formatTime(until)}`, true);
   if (finalizers && (holder.forceDeleted || isFinished(holder))) return heldByFinalizer;
   return knowsNodes ? say(...nodeHoldUp(holder, index, now)) : say('is terminating', false);
 }
@@ -108,11 +112,18 @@ export function describeAuditedTeardown(parent: KubeObject, tree: readonly KubeO
 }
 
 export function describeTimeout(scope: Scope, tree: readonly KubeObject[]): string {
-  const pods = tree.filter(isPod);
-  const names = pods.slice(0, PODS_NAMED).map(nameOf).join(', ');
-  const left = `${count(pods.length, 'pod')} left${names && ` (${names}${pods.length > PODS_NAMED ? ', ...' : ''})`}`;
   const timeout = formatDuration(resolve(scope, 'teardown-timeout').value ?? NEVER);
-  return `Released ${nameOf(scope.object)} with ${left}, because its teardown-timeout of ${timeout} is over.`;
+  return `Released ${nameOf(scope.object)} with ${podsLeft(tree.filter(isPod))}, because its teardown-timeout of ${timeout} is over.`;
+}
+
+export function describeLeftBehind(parent: KubeObject, pods: readonly KubeObject[]): string {
+  const finalizers = shorten([...new Set(pods.flatMap((pod) => pod.finalizers))].join(', '), 300);
+  return `Released ${nameOf(parent)} with ${podsLeft(pods)}. Nothing there can be running, and only the finalizer ${finalizers} keeps it.`;
+}
+
+function podsLeft(pods: readonly KubeObject[]): string {
+  const names = pods.slice(0, PODS_NAMED).map(nameOf).join(', ');
+  return `${count(pods.length, 'pod')} left${names && ` (${names}${pods.length > PODS_NAMED ? ', ...' : ''})`}`;
 }
 
 export function describeRefusal(parent: KubeObject, refusal: string): string {

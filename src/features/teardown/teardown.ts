@@ -1,8 +1,9 @@
-import { NEVER, SECOND } from '../../base/duration.js';
+import { MINUTE, NEVER, SECOND } from '../../base/duration.js';
 import { reachable } from '../../base/graph.js';
+import { latest } from '../../base/time.js';
 import { CREATE_LIFETIME_MS } from '../../model/admission.js';
 import { CHILD_KIND, isCustomParent, type Kind } from '../../model/kinds.js';
-import { FOREIGN_ANNOTATIONS, ORPHAN } from '../../model/names.js';
+import { FOREGROUND, FOREIGN_ANNOTATIONS, ORPHAN } from '../../model/names.js';
 import type { ObjectIndex } from '../../model/object-index.js';
 import {
   controllerOf,
@@ -15,6 +16,7 @@ import {
   type Parent,
   type KubeObject,
 } from '../../model/objects.js';
+import { rolloutOf } from '../../model/pod-roles.js';
 import type { OwnerState } from '../../model/references.js';
 import { isManaged, MAX_DEPTH, resolve, type Scope, wantsTeardown } from '../../model/scope.js';
 import { isHeldOnlyInTeardown, isToBeHeld } from './finalizers.js';
@@ -60,7 +62,7 @@ export interface Dependent {
 }
 
 /**
- * The pods and child parents that refer to a parent, and for a Deployment the pods whose ReplicaSet has vanished.
+ * The pods and child parents that refer to a parent, and the pods of a rollout of its own that has vanished.
  * `whole` is for an `index` that holds only some kinds.
  */
 export function dependentsOf(
@@ -76,18 +78,32 @@ export function dependentsOf(
       dependents.push({ dependent, ownerUid: parent.uid });
     }
   }
-  for (const pod of parent.kind === 'Deployment' ? index.podsNamedFor(parent) : []) {
-    const ownerUid = controllerOf(pod)?.uid ?? '';
+  for (const pod of index.podsNamedFor(parent)) {
+    const ownerUid = rolloutOf(pod)?.uid ?? '';
     if (!index.get(ownerUid)) dependents.push({ dependent: pod, ownerUid });
   }
   return dependents;
 }
 
 /** The pods and child parents below a parent, top-down, as far as its settings reach. `from` narrows the first level. */
-export function treeOf(scope: Scope, index: ObjectIndex, from?: readonly KubeObject[]): KubeObject[] {
+export function treeOf(scope: Pick<Scope, 'object'>, index: ObjectIndex, from?: readonly KubeObject[]): KubeObject[] {
   const below = (object: KubeObject): KubeObject[] =>
     isPod(object) ? [] : dependentsOf({ object }, index).map(({ dependent }) => dependent);
   return reachable(from ?? dependentsOf(scope, index).map(({ dependent }) => dependent), below, MAX_DEPTH - 1);
+}
+
+const OTHERS_FINALIZER_PATIENCE_MS = 10 * MINUTE;
+
+/**
+ * When a dependent that is still there stops holding its parent. That is only a pod which cannot be running, and which
+ * another tool keeps: Kueue, for one, lifts its finalizer once the parent has gone.
+ */
+export function stopsHoldingAt(dependent: KubeObject): number {
+  if (!isPod(dependent) || dependent.deletedAt === undefined || (dependent.nodeName && !dependent.stopped))
+    return NEVER;
+  if (dependent.finalizers.every((name) => name === FOREGROUND)) return NEVER;
+  // The kubelet's last delete sets deletionTimestamp back, to before the end of the pod's containers.
+  return latest([dependent.deletedAt, dependent.endedAt]) + OTHERS_FINALIZER_PATIENCE_MS;
 }
 
 /** Whether nothing is left to keep a dependent whose owners are in these states. */

@@ -12,15 +12,23 @@ export function keepUntilOn(object: KubeObject | undefined): number | undefined 
   return text === undefined ? undefined : (SETTINGS['keep-until'].parse(text).value ?? NEVER);
 }
 
-/** Puts a lifetime's end off to the latest `keep-until` on the object, above it, or on what would go with it. */
-export function withKeep(scope: Scope, plan: Plan, index: ObjectIndex): Plan {
-  const { object, owners, namespace } = scope;
-  let [by, until] = [object, plan.at];
-  for (const each of [...endedBy(object, plan, index), ...owners, namespace]) {
+/** The latest `keep-until` on the object, above it, or on what would go with it; or 0. */
+export function latestKeepOver(
+  { object, owners, namespace }: Scope,
+  index: ObjectIndex,
+): { by: KubeObject; until: number } {
+  let [by, until] = [object, 0];
+  for (const each of [...endedBy(object, { action: 'delete' }, index), ...owners, namespace]) {
     const time = keepUntilOn(each) ?? 0;
     if (each && time > until) [by, until] = [each, time];
   }
-  if (until === plan.at || !plan.setting) return plan;
+  return { by, until };
+}
+
+/** Puts a lifetime's end off to that. */
+export function withKeep(scope: Scope, plan: Plan, index: ObjectIndex): Plan {
+  const { by, until } = latestKeepOver(scope, index);
+  if (until <= plan.at || !plan.setting) return plan;
 
   const kept = { by, was: plan.at };
   const [bound] = boundsOf(scope, plan, plan.setting.key).sort((a, b) => a.at - b.at);

@@ -49,12 +49,13 @@ export function planForTtl(scope: Scope, facts: Facts): Plan | undefined {
   const ceiling = object.kind === 'Namespace' ? undefined : lowestCeiling(scope, 'ttl');
   const bound = object.createdAt + (ceiling?.most ?? NEVER);
   // A ceiling gives no end to what would have none, and what cannot be read deletes nothing.
-  const isMortal = end.at < NEVER || (own.every(({ setting }) => !setting.problem) && byDefault());
-  if (!ceiling || end.at <= bound || !isMortal) return end.at < NEVER ? plan : undefined;
+  const mortalBy = end.at < NEVER ? end : own.every(({ setting }) => !setting.problem) && byDefault();
+  if (!ceiling || end.at <= bound || !mortalBy) return end.at < NEVER ? plan : undefined;
   const because = `it has reached the ceiling of ${formatDuration(ceiling.most)} on its ttl`;
   return {
     ...plan,
     at: bound,
+    readsPods: mortalBy.readsPods,
     countsFrom: object.createdAt,
     because,
     setting: { ...end.setting, cappedBy: ceiling.by },

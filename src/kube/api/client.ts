@@ -102,6 +102,22 @@ export class KubeClient {
     return items;
   }
 
+  /** The version that a list would have now. */
+  async latestVersion(
+    resource: Resource,
+    { namespace, fieldSelector }: Selection,
+    options?: CallOptions,
+  ): Promise<string> {
+    const response = await this.#read(
+      resource,
+      { namespace, fieldSelector },
+      { limit: 1 },
+      { accept: METADATA_LIST.accept },
+      options,
+    );
+    return ((await json(response)) as Page<unknown>).metadata.resourceVersion;
+  }
+
   /** The stream of one watch request: an event a line. */
   watch(
     resource: Resource,

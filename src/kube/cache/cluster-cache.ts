@@ -1,4 +1,3 @@
-import { allEnded } from '../../base/retry.js';
 import { CREATE_LIFETIME_MS } from '../../model/admission.js';
 import {
   isNamedKind,
@@ -20,7 +19,7 @@ import { cachePolicyFor, carriesOurKeys, type KeptMetadata } from '../../model/w
 import { metrics } from '../../telemetry/metrics.js';
 import type { Selection } from '../api/client.js';
 import type { Runtime } from '../api/runtime.js';
-import { WorkQueue } from '../queue/work-queue.js';
+import { Backfills } from './backfills.js';
 import { KindCache, type KindCacheOptions } from './kind-cache.js';
 import { watchObject } from './watch-object.js';
 
@@ -38,8 +37,9 @@ export class ClusterCache {
   readonly #runtime: Runtime;
   readonly #kinds = new Map<Kind, KindCache>();
   readonly #listeners = new Set<ChangeListener>();
-  readonly #backfills: WorkQueue;
+  readonly #backfills: Backfills;
   readonly #goneClaimants = new Set<string>();
+  #knowsOptionalKind = false;
   /** The watches that can end before the process does. */
   readonly #stoppable = new Map<Kind, AbortController>();
 
@@ -47,12 +47,7 @@ export class ClusterCache {
     this.#runtime = runtime;
     this.installation = installation;
     runtime.signal.addEventListener('abort', () => this.#stoppable.forEach((each) => each.abort()));
-    this.#backfills = new WorkQueue({
-      ...runtime,
-      name: 'opt-in',
-      concurrency: 2,
-      handle: (namespace) => this.#backfill(namespace),
-    });
+    this.#backfills = new Backfills(runtime, this.#kinds, (name) => this.namespace(name) && this.modeOf(name));
   }
 
   /** Resolves once every kind that all clusters serve, but for pods, has been listed or has shown that it cannot be. */
@@ -118,11 +113,22 @@ export class ClusterCache {
     return this.hasListed(kind) && !this.#kinds.get(kind)?.problem;
   }
 
+  /** Why objects of this kind may be missing or out of date by more than a watch's lag, as a clause. */
+  gapIn(kind: Kind): string | undefined {
+    const kindCache = this.#kinds.get(kind);
+    const isAbsent = kind === OPTIONAL_KIND && this.#knowsOptionalKind && (kindCache?.isUnserved ?? true);
+    if (isAbsent || kindCache?.isCurrent) return undefined;
+    const plural = pluralOf(KINDS[kind]);
+    if (kind === OPTIONAL_KIND && !kindCache) return `it is not known whether the cluster serves ${plural}`;
+    return kindCache?.problem ? `${plural} cannot be watched: ${kindCache.problem}` : `${plural} have yet to be listed`;
+  }
+
   /** The kinds that we watch inside a namespace. */
   namespacedKinds(): Kind[] {
-    return [...this.#kinds.keys()].filter(
-      (kind) => kind !== 'Namespace' && kind !== 'Node' && roleOf(kind) !== 'dropped',
+    const served = [...this.#kinds].flatMap(([kind, { isUnserved }]) =>
+      isUnserved && kind === OPTIONAL_KIND ? [] : kind,
     );
+    return served.filter((kind) => kind !== 'Namespace' && kind !== 'Node' && roleOf(kind) !== 'dropped');
   }
 
   /** Whether an object with this metadata belongs in the cache. */
@@ -196,13 +202,8 @@ export class ClusterCache {
     return this.#watch(kind, selection, controller.signal, missing);
   }
 
-  /** A kind that cannot be listed just now holds up no other. */
-  async #backfill(namespace: string): Promise<undefined> {
-    if (this.modeOf(namespace) === 'off') return;
-    await allEnded([...this.#kinds.values()].map((each) => each.backfill(namespace)));
-  }
-
   #serveOptionalKind(served: boolean): void {
+    this.#knowsOptionalKind = true;
     if (!served) this.unwatch(OPTIONAL_KIND);
     else if (!this.serves(OPTIONAL_KIND)) void this.#watchUntilStopped(OPTIONAL_KIND, {});
   }
@@ -221,10 +222,9 @@ export class ClusterCache {
     const policiesOf = (namespace: KubeObject | undefined): string =>
       [...WORKLOAD_KINDS, ...namedKinds()].map((kind) => cachePolicyFor(kind, namespace, this.installation)).join();
     if (after && policiesOf(before) === policiesOf(after)) return;
-    if (this.modeOf(name) !== 'off') this.#backfills.add(name, name);
+    if (!after || this.modeOf(name) !== 'off') this.#backfills.add(name);
     for (const object of this.index.inNamespace(name)) {
       if (!this.keeps(object.kind, object)) this.#kinds.get(object.kind)?.passOver(object);
     }
-    if (!after) for (const kindCache of this.#kinds.values()) kindCache.forgetNamespace(name);
   }
 }

@@ -37,6 +37,8 @@ export class KindCache {
   #listed: Set<string> | undefined;
   #lists = 0;
   #hasListed = false;
+  #isCurrent = false;
+  #isUnserved = false;
   #failure: { readonly message: string; readonly count: number } | undefined;
 
   constructor(runtime: Runtime, options: KindCacheOptions) {
@@ -53,6 +55,16 @@ export class KindCache {
     return this.#hasListed;
   }
 
+  /** Nothing has broken its watch since that last opened. It may still lag. */
+  get isCurrent(): boolean {
+    return this.#isCurrent;
+  }
+
+  /** The last answer was that there is no such kind. */
+  get isUnserved(): boolean {
+    return this.#isUnserved;
+  }
+
   /** Why the kind is not being watched, once that is more than a passing fault. */
   get problem(): string | undefined {
     return this.#failure && this.#failure.count >= PATIENCE ? this.#failure.message : undefined;
@@ -67,11 +79,13 @@ export class KindCache {
       const sink = {
         watching: () => {
           this.#failure = undefined;
+          [this.#isCurrent, this.#isUnserved] = [true, false];
           health.watching();
         },
         failed: (error: unknown) => {
+          [this.#isCurrent, this.#isUnserved] = [false, hasCode(error, 404)];
           // A 404 is an API group that is served without this kind, as on OpenShift with the capability turned off.
-          if (hasCode(error, 404)) {
+          if (this.#isUnserved) {
             this.#options.missing();
             return;
           }
@@ -83,6 +97,7 @@ export class KindCache {
           if (this.problem && kind !== 'Namespace') synced();
         },
         listing: () => {
+          this.#isCurrent = false;
           this.#listed = new Set();
           this.#lists++;
         },
@@ -128,8 +143,9 @@ export class KindCache {
     this.#drop(uid);
   }
 
-  forgetNamespace(namespace: string): void {
-    this.#incomplete.delete(namespace);
+  /** Gives a function that takes it back, if there was anything to forget. */
+  forgetNamespace(namespace: string): (() => void) | undefined {
+    return this.#incomplete.delete(namespace) ? () => this.#incomplete.add(namespace) : undefined;
   }
 
   dropUnless(stays: (object: KubeObject) => boolean): void {
@@ -153,7 +169,8 @@ export class KindCache {
     if (!keeps(raw)) return this.passOver({ uid, namespace });
 
     const before = index.get(uid);
-    if (before && before.resourceVersion === resourceVersion) return;
+    // A list may be of a restored etcd, where a version can mean something else, and our last write is undone.
+    if (before && before.resourceVersion === resourceVersion && !this.#listed) return;
     const after = this.#trim(raw);
     if (!after) return this.#drop(uid);
     index.put(after);

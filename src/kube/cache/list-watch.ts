@@ -45,6 +45,8 @@ export async function listWatch<T extends { metadata?: { resourceVersion?: strin
   let resourceVersion: string | undefined;
   let failures = 0;
   let wasAway = false;
+  /** The last watch brought something, if only a bookmark, and the server ended it. */
+  let endedWell = true;
 
   async function list(): Promise<string> {
     let listedAt = '';
@@ -57,9 +59,15 @@ export async function listWatch<T extends { metadata?: { resourceVersion?: strin
     return listedAt;
   }
 
+  // Once etcd is restored from a backup, a watch from a later version opens without an error and stays silent.
+  async function isAhead(version: string): Promise<boolean> {
+    return Number(version) > Number(await client.latestVersion(resource, selection, { signal }));
+  }
+
   async function watch(from: string): Promise<void> {
     const timeoutSeconds = WATCH_SECONDS.least + Math.floor(Math.random() * WATCH_SECONDS.spread);
     const silenceMs = (timeoutSeconds + WATCH_SECONDS.grace) * 1000;
+    endedWell = false;
     const term = { resourceVersion: from, timeoutSeconds };
     const response = await client.watch(resource, selection, term, { signal, silenceMs });
     sink.watching?.();
@@ -72,6 +80,7 @@ export async function listWatch<T extends { metadata?: { resourceVersion?: strin
       else if (event.type !== 'BOOKMARK') sink.put(event.object);
       resourceVersion = event.object.metadata?.resourceVersion;
       failures = 0;
+      endedWell = true;
     }
   }
 
@@ -80,12 +89,23 @@ export async function listWatch<T extends { metadata?: { resourceVersion?: strin
     const startedAt = performance.now();
     let isAway = false;
     try {
+      if (resourceVersion !== undefined && !endedWell) {
+        const from: string = resourceVersion;
+        // An API server that gives no answer may come back with another history, which may have passed our version.
+        resourceVersion = undefined;
+        const isLost = await isAhead(from).catch((error: unknown) => {
+          if (hasCode(error, 429)) resourceVersion = from;
+          throw error;
+        });
+        if (!isLost) resourceVersion = from;
+      }
       resourceVersion ??= await list();
       await watch(resourceVersion);
     } catch (error) {
+      endedWell = false;
       // An API server that is starting refuses everyone until it has read the roles.
       isAway = isOutage(error) || hasCode(error, 401, 403);
-      // 410: our version was compacted away. 504: it is ahead of the server's, as after a restore from backup.
+      // 410: our version was compacted away. 504: it is ahead of the server's.
       if (hasCode(error, 410, 504)) resourceVersion = undefined;
       if (running() && !hasCode(error, 410)) sink.failed?.(error);
     }

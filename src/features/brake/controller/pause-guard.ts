@@ -38,7 +38,7 @@ export class PauseGuard implements Guard {
   }
 
   /** If only this read knows of the pause, the watch cannot be relied on to tell of its end. */
-  async confirm(scope: Scope): Promise<Hold | undefined> {
+  async beforeWrite(scope: Scope): Promise<Hold | undefined> {
     return this.#holdBy(await this.#reads.read('', []), scope, MINUTE);
   }
 

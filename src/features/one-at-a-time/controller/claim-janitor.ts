@@ -17,7 +17,7 @@ export class ClaimJanitor implements Reconciler {
   readonly #queue: WorkQueue;
   readonly #claims = new Map<string, StoredClaim>();
 
-  constructor(context: Context) {
+  constructor(context: Context, freed: (claim: StoredClaim) => void) {
     const { client, cache, log, signal } = context;
     const { namespace } = cache.installation;
     this.#context = context;
@@ -26,7 +26,11 @@ export class ClaimJanitor implements Reconciler {
     const sink = {
       ...watchHealth(KINDS.Lease, log),
       listing: () => this.#claims.clear(),
-      remove: (lease: Lease) => this.#claims.delete(claimIn(lease).leaseName),
+      remove: (lease: Lease) => {
+        const claim = claimIn(lease);
+        this.#claims.delete(claim.leaseName);
+        freed(claim);
+      },
       put: (lease: Lease) => {
         const claim = claimIn(lease);
         this.#claims.set(claim.leaseName, claim);

@@ -13,12 +13,13 @@ const KEY_ANNOTATION = `${PREFIX}claim-key`;
 const UID_ANNOTATION = `${PREFIX}pod-uid`;
 
 export interface ClaimKey {
-  readonly type: 'exclusive' | 'deployer';
+  readonly type: Claim['type'];
   readonly namespace: string;
   readonly key: string;
 }
 
 export interface StoredClaim extends Claim {
+  readonly key: string;
   readonly leaseName: string;
   readonly leaseUid: string;
   readonly resourceVersion: string;
@@ -27,6 +28,8 @@ export interface StoredClaim extends Claim {
 export function claimIn({ metadata, spec }: Lease): StoredClaim {
   const [namespace = '', podName = ''] = spec?.holderIdentity?.split('/') ?? [];
   return {
+    type: metadata?.labels?.[CLAIM_LABEL] === 'deployer' ? 'deployer' : 'exclusive',
+    key: metadata?.annotations?.[KEY_ANNOTATION] ?? '',
     namespace,
     podName,
     podUid: metadata?.annotations?.[UID_ANNOTATION] ?? '',

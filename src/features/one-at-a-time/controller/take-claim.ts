@@ -42,7 +42,7 @@ export async function takeClaim(admission: Admission<Pod>, contest: Contest, sou
 
   const attempt = contend(admission, contest, sources);
   if (dryRun || mode !== 'enforce' || underWay.has(id)) return attempt;
-  const claim = { namespace: pod.namespace, podName: pod.name, podUid: pod.uid, takenAt: now };
+  const claim = { type: contest.key.type, namespace: pod.namespace, podName: pod.name, podUid: pod.uid, takenAt: now };
   const outcome = attempt.then(
     ({ denial }) => (denial ? undefined : claim),
     () => undefined,

@@ -17,6 +17,8 @@ import { type Reading, SessionCounts } from './session-counts.js';
 
 /** Something that strips the mark must not draw us into a hot loop. */
 const BETWEEN_WRITES_MS = SECOND;
+/** The pause is read after the kubelet. If that takes longer, a session may have begun meanwhile. */
+const READING_STAYS_GOOD_MS = 2 * SECOND;
 /** The bulletin is written with each renewal of the Lease. */
 const MOST_NODES_REPORTED = 50;
 
@@ -76,6 +78,11 @@ export class SessionWatch implements Reconciler, Guard {
     if (!watched) return this.#later(scope);
     await this.#read(watched, Infinity);
     return watched.keptBy.length > 0 ? this.#later(scope) : undefined;
+  }
+
+  isReady({ object }: Scope, { reason }: Plan): boolean {
+    const readAt = this.#watched.get(object.uid)?.after ?? 0;
+    return reason !== DETACHED || this.#context.now() < readAt + READING_STAYS_GOOD_MS;
   }
 
   /** The counts that keep a run, with the kubelets that cannot be read first. */

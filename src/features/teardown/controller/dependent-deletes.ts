@@ -13,6 +13,7 @@ import { teardownStepOf } from '../teardown.js';
 
 /** A conflict is usually over the object, and the watch brings a newer version. But a quota has conflicts too. */
 const AFTER_CONFLICT_MS = 3 * SECOND;
+const AFTER_GAP_MS = SECOND / 2;
 const AFTER_REFUSAL_MS = 15 * SECOND;
 
 /** Deletes the dependents of due parents: each version once, however often its parent is reconciled. */
@@ -40,8 +41,10 @@ export class DependentDeletes {
   }
 
   async #attempt(parent: Parent, dependent: KubeObject): Promise<void> {
-    const { now } = this.#context;
-    const quietUntil = (): number => this.#quietUntil.get(dependent.kind) ?? 0;
+    const { cache, now } = this.#context;
+    // The preconditions cover the dependent. Its parent may be live again, in an etcd that was restored.
+    const quietUntil = (): number =>
+      cache.gapIn(parent.kind) ? now() + AFTER_GAP_MS : (this.#quietUntil.get(dependent.kind) ?? 0);
     this.#notBefore.set(dependent, NEVER);
     try {
       await this.#requests.run(parent, async () => {

@@ -3,23 +3,23 @@ import { isRefusal, isStale } from '../../../kube/api/api-error.js';
 import { editAnyVersion } from '../../../kube/edit-metadata.js';
 import type { FairLimiter } from '../../../kube/queue/fair-limiter.js';
 import { hasOurFinalizer, isTerminating, type KubeObject } from '../../../model/objects.js';
-import type { Scope } from '../../../model/scope.js';
+import { type Scope, topOf } from '../../../model/scope.js';
 import { about } from '../../../telemetry/logger.js';
 import { metrics } from '../../../telemetry/metrics.js';
-import { unstamp } from '../finalizers.js';
-import { describeRefusal, describeTimeout } from '../messages.js';
+import { unstamp, unstampWhole } from '../finalizers.js';
+import { describeLeftBehind, describeRefusal, describeTimeout } from '../messages.js';
 import { giveUpTime, teardownStepOf, treeOf } from '../teardown.js';
 import type { WaitingParents } from './waiting-parents.js';
 
 const TIMED_OUT = 'its teardown-timeout is over';
 
-/** The three ways in which our finalizer comes off a terminating parent. */
+/** The ways in which our finalizer comes off a terminating parent. */
 export class Releases {
   readonly #context: Context;
   readonly #waiting: WaitingParents;
   readonly #requests: FairLimiter;
-  /** Parents that we have released and that the cache still shows. */
-  readonly #done = new Set<string>();
+  /** Parents that we have released and that the cache still shows, with how often their kind had been listed. */
+  readonly #done = new Map<string, number>();
 
   constructor(context: Context, waiting: WaitingParents, requests: FairLimiter) {
     this.#context = context;
@@ -27,8 +27,9 @@ export class Releases {
     this.#requests = requests;
   }
 
-  has(uid: string): boolean {
-    return this.#done.has(uid);
+  /** A later list that still shows one may be of a restored etcd. */
+  has({ uid, kind }: KubeObject): boolean {
+    return this.#done.get(uid) === this.#context.cache.listsOf(kind);
   }
 
   forget(uid: string): void {
@@ -37,6 +38,15 @@ export class Releases {
 
   asEmpty(scope: Scope): Promise<void> {
     return this.#release(scope, 'empty', 'its pods are gone');
+  }
+
+  /** Only pods are left that no longer hold it. */
+  async asLeaving(scope: Scope, pods: readonly KubeObject[]): Promise<void> {
+    const { object: parent } = scope;
+    await this.#release(scope, 'left-behind', 'its last pods cannot be running', unstampWhole(parent));
+    for (const each of [parent, topOf(scope)]) {
+      this.#context.events.record(each, 'Warning', 'PodsLeftBehind', describeLeftBehind(each, pods));
+    }
   }
 
   /** False if a live read disagrees: a cache that lags behind an opt-in, or a Deployment's deletion, lets go too soon. */
@@ -54,7 +64,7 @@ export class Releases {
     // Children first: once the parent is gone, they no longer inherit its timeout.
     for (const child of tree.filter((each) => hasOurFinalizer(each) && isTerminating(each)).reverse()) {
       const childScope = cache.scopeOf(child);
-      if (this.has(child.uid) || giveUpTime(childScope) > now()) continue;
+      if (this.has(child) || giveUpTime(childScope) > now()) continue;
       await this.#release(childScope, 'timeout', TIMED_OUT).catch((error: unknown) => {
         if (!isRefusal(error) && !isStale(error)) throw error;
       });
@@ -72,16 +82,21 @@ export class Releases {
     return this.#requests.run(object, () => live.scopeOf(object, cache.installation).catch(underCachedOwners));
   }
 
-  async #release(scope: Scope, reason: 'empty' | 'timeout' | 'let-go', because: string): Promise<void> {
+  async #release(
+    scope: Scope,
+    reason: 'empty' | 'left-behind' | 'timeout' | 'let-go',
+    because: string,
+    edit = unstamp(scope.object),
+  ): Promise<void> {
     const { cache, log } = this.#context;
     const parent = scope.object;
     try {
-      await this.#requests.run(parent, () => editAnyVersion(this.#context, parent, unstamp(parent)));
+      await this.#requests.run(parent, () => editAnyVersion(this.#context, parent, edit));
     } catch (error) {
       if (isRefusal(error)) this.#waiting.refused(scope, describeRefusal(parent, error.message));
       throw error;
     }
-    if (cache.index.get(parent.uid)) this.#done.add(parent.uid);
+    if (cache.index.get(parent.uid)) this.#done.set(parent.uid, cache.listsOf(parent.kind));
     this.#waiting.leave(parent.uid);
     metrics.releases.inc({ reason });
     log.info(about(parent), `released because ${because}`);

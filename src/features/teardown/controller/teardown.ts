@@ -5,19 +5,13 @@ import type { Actions } from '../../../engine/actions.js';
 import type { Context, Reconciler } from '../../../engine/context.js';
 import { FairLimiter } from '../../../kube/queue/fair-limiter.js';
 import { WorkQueue } from '../../../kube/queue/work-queue.js';
-import {
-  controllerOf,
-  hasOurFinalizer,
-  isParent,
-  isTerminating,
-  type Parent,
-  type KubeObject,
-} from '../../../model/objects.js';
-import { deploymentNameOf } from '../../../model/pod-roles.js';
+import { hasOurFinalizer, isParent, isTerminating, type Parent, type KubeObject } from '../../../model/objects.js';
+import { rolloutOf } from '../../../model/pod-roles.js';
+import { outdatedReference } from '../../../model/references.js';
 import type { Scope } from '../../../model/scope.js';
 import { about } from '../../../telemetry/logger.js';
 import { describeAuditedTeardown } from '../messages.js';
-import { giveUpTime, teardownStepOf, treeOf, wouldHold } from '../teardown.js';
+import { giveUpTime, stopsHoldingAt, teardownStepOf, treeOf, wouldHold } from '../teardown.js';
 import { DependentDeletes } from './dependent-deletes.js';
 import { holdersOf } from './holders.js';
 import { InFlightCreates } from './in-flight-creates.js';
@@ -68,9 +62,10 @@ export class Teardown implements Reconciler {
     for (const version of [before, after]) {
       if (!version) continue;
       for (const { uid } of version.ownerReferences) this.notice(cache.index.get(uid));
-      // While a pod's ReplicaSet exists, the Deployment hears of the pod through that.
-      const lostBy = cache.index.get(controllerOf(version)?.uid ?? '') ? undefined : deploymentNameOf(version);
-      if (lostBy) this.notice(cache.index.find('Deployment', version.namespace, lostBy));
+      // While a pod's rollout exists, the parent above hears of the pod through that.
+      const rollout = rolloutOf(version);
+      if (rollout && !cache.index.get(rollout.uid))
+        this.notice(cache.index.find(rollout.of, version.namespace, rollout.name));
     }
     if (!before || !isParent(before)) return;
     if (!after) {
@@ -89,7 +84,7 @@ export class Teardown implements Reconciler {
   async #run(uid: string): Promise<number | undefined> {
     const { cache } = this.#context;
     const parent = cache.index.get(uid) as Parent | undefined;
-    if (!parent || this.#releases.has(uid)) return undefined;
+    if (!parent || this.#releases.has(parent)) return undefined;
     const scope = cache.scopeOf(parent);
     const { step } = teardownStepOf(scope);
     if (step === 'tear-down') return this.#tearDown(scope);
@@ -104,19 +99,22 @@ export class Teardown implements Reconciler {
     const { cache, log, now } = this.#context;
     const parent = scope.object;
     const wait = this.#waiting.enter(parent);
-    const dependents = await holdersOf(this.#context, this.#requests, scope, cache.index);
+    const all = await holdersOf(this.#context, this.#requests, scope, cache.index);
+    const left = all.map(({ dependent }) => dependent).filter((each) => stopsHoldingAt(each) <= now());
+    const leftUids = new Set(left.map(({ uid }) => uid));
+    const dependents = all.filter(({ dependent }) => !leftUids.has(dependent.uid));
     const holders = dependents.map(({ dependent }) => dependent);
     let doubt = dependents.find((each) => each.doubt)?.doubt;
 
-    let recheckAt: 'passed' | number = NEVER;
+    let recheckAt: 'passed' | number = holders.reduce((first, each) => Math.min(first, stopsHoldingAt(each)), NEVER);
     try {
       if (dependents.length === 0 && hasOurFinalizer(parent))
-        recheckAt = await this.#awaitCreates(scope, wait.dueSince);
+        recheckAt = await this.#awaitCreates(scope, wait.dueSince, leftUids);
     } catch (error) {
       doubt = `Its pods cannot be listed: ${messageOf(error)}`;
     }
     if (recheckAt === 'passed') {
-      await this.#releases.asEmpty(scope);
+      await (left.length > 0 ? this.#releases.asLeaving(scope, left) : this.#releases.asEmpty(scope));
       return undefined;
     }
     const giveUpAt = hasOurFinalizer(parent) ? giveUpTime(scope) : NEVER;
@@ -131,20 +129,23 @@ export class Teardown implements Reconciler {
     this.#waiting.explain(scope, wait, holders, doubt);
     const doomed = dependents
       .filter((each) => each.ownerUid === parent.uid && !each.doubt && !isTerminating(each.dependent))
-      .map(({ dependent }) => dependent);
+      .map(({ dependent }) => dependent)
+      // It has been given another owner, and is about to lose this one.
+      .filter((each) => outdatedReference(each)?.uid !== parent.uid);
     const [, retryAt] = await Promise.all([this.#reapplyMarks.mark(parent), this.#deletes.deleteAll(parent, doomed)]);
     return Math.min(recheckAt, retryAt, giveUpAt, wait.nextNoticeAt) - now();
   }
 
   /** For a parent with no dependents in the cache: whether it has none for good, or else when to ask again. */
-  async #awaitCreates(scope: Scope<Parent>, dueSince: number): Promise<'passed' | number> {
+  async #awaitCreates(scope: Scope<Parent>, dueSince: number, left: ReadonlySet<string>): Promise<'passed' | number> {
     const { now } = this.#context;
     const parent = scope.object;
     const opensAt = (): number => this.#creates.opensAt(parent, dueSince);
     const listedAt = now();
     if (opensAt() > listedAt) return opensAt();
     const unseen = await holdersOf(this.#context, this.#requests, scope, await this.#creates.list(parent));
-    if (unseen.length > 0) return now() + this.#setback(parent.uid, 'contradicted');
+    if (unseen.some(({ dependent }) => !left.has(dependent.uid)))
+      return now() + this.#setback(parent.uid, 'contradicted');
     // A child may have vanished while we listed.
     if (opensAt() > listedAt) return opensAt();
     this.#creates.pass(parent);

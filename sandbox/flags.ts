@@ -4,10 +4,10 @@ import { LOOPBACK } from './ports.js';
 
 const SERVICE_RANGE = '10.96.0.0/16';
 
-export function etcdFlags(dir: string, clientPort: number, peerPort: number): string[] {
+export function etcdFlags(dataDir: string, clientPort: number, peerPort: number): string[] {
   const [client, peer] = [`http://${LOOPBACK}:${clientPort}`, `http://${LOOPBACK}:${peerPort}`];
   return [
-    `--data-dir=${join(dir, 'etcd')}`,
+    `--data-dir=${dataDir}`,
     `--listen-client-urls=${client}`,
     `--advertise-client-urls=${client}`,
     `--listen-peer-urls=${peer}`,

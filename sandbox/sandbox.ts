@@ -53,6 +53,8 @@ export interface Sandbox {
   startApiServer(): Promise<void>;
   /** Kills the API server, runs `whileDown`, and resolves once it is ready again on the same port. */
   restartApiServer(whileDown?: () => Promise<void>): Promise<void>;
+  /** The same with the whole control plane, as for a backup or a restore. `whileDown` is given etcd's folder. */
+  restartControlPlane(whileDown: (dataDir: string) => void): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -90,7 +92,9 @@ async function assemble(
   const { dir } = workspace;
 
   progress('Starting etcd and the API server');
-  daemons.start(join(binDir, 'etcd'), etcdFlags(dir, etcd.port, etcdPeer.port));
+  const dataDir = join(dir, 'etcd');
+  const startEtcd = (): void => daemons.start(join(binDir, 'etcd'), etcdFlags(dataDir, etcd.port, etcdPeer.port));
+  startEtcd();
   const server = `https://${LOOPBACK}:${api.port}`;
   const users = [ADMIN, KUBELET, CONTROLLER_MANAGER, SCHEDULER, ...(options.users ?? [])];
   const files = await writeCredentials(dir, server, [LOOPBACK, ...(options.hosts ?? [])], users);
@@ -136,17 +140,31 @@ async function assemble(
     return node;
   }
 
-  await daemons.waitFor('etcd', async () => (await fetch(`http://${LOOPBACK}:${etcd.port}/health`)).text());
+  const etcdReady = (): Promise<void> =>
+    daemons.waitFor('etcd', async () => (await fetch(`http://${LOOPBACK}:${etcd.port}/health`)).text());
+  const extraFlags = options.controllerManagerFlags ?? [];
+  function startControllers(): void {
+    daemons.start(join(binDir, 'kube-controller-manager'), [
+      ...controllerManagerFlags(files, dir, kubeconfigOf(CONTROLLER_MANAGER.name)),
+      ...extraFlags,
+    ]);
+    daemons.start(join(binDir, 'kube-scheduler'), schedulerFlags(kubeconfigOf(SCHEDULER.name)));
+  }
+  async function restartControlPlane(whileDown: (dataDir: string) => void): Promise<void> {
+    await daemons.stopAll();
+    whileDown(dataDir);
+    startEtcd();
+    await etcdReady();
+    await startApiServer();
+    startControllers();
+  }
+
+  await etcdReady();
   await startApiServer();
   await options.beforeControllers?.(client);
 
   progress('Starting the controller manager and the scheduler');
-  const extraFlags = options.controllerManagerFlags ?? [];
-  daemons.start(join(binDir, 'kube-controller-manager'), [
-    ...controllerManagerFlags(files, dir, kubeconfigOf(CONTROLLER_MANAGER.name)),
-    ...extraFlags,
-  ]);
-  daemons.start(join(binDir, 'kube-scheduler'), schedulerFlags(kubeconfigOf(SCHEDULER.name)));
+  startControllers();
   const node = options.node === false ? undefined : await addNode('node-1');
   await serviceAccountsReady(daemons, client);
   if (!extraFlags.some((flag) => /[=,]-garbage-?collector/.test(flag))) await garbageCollectorReady(daemons, client);
@@ -163,5 +181,6 @@ async function assemble(
     stopApiServer,
     startApiServer,
     restartApiServer,
+    restartControlPlane,
   };
 }

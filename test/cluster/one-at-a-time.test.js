@@ -1,14 +1,14 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
-import { deployment, deploymentConfig, ownerReference, pod, replicationController } from '../support/builders.js';
+import { deployment, deploymentConfig, ownerReference, pod } from '../support/builders.js';
 import { foreignWebhook, startCluster, startService, waitFor } from '../support/index.js';
 import { spreadOver } from '../support/load-balancer.js';
 import { gone } from '../support/outcomes.js';
+import { deployer, end, hook, PARKED, rollout, setPhase } from '../support/rollouts.js';
 import { sumSamples } from '../support/service.js';
 import { isHeld } from '../support/trees.js';
 
 const ROUNDS = 20;
-const PHASE = 'openshift.io/deployment.phase';
 const EXCLUSIVE = 'kube-tether.io/exclusive';
 
 // The cluster's pod collector would fail a terminating pod that has no node, and so free its claim.
@@ -21,33 +21,7 @@ const range = (length) => Array.from({ length }, (_, index) => index + 1);
 const claims = async (ns) =>
   (await cluster.in('kube-tether').list('Lease')).filter(({ spec }) => spec.holderIdentity?.startsWith(`${ns.name}/`));
 
-// No scheduler takes these up, so they stay live until a test ends them.
-const PARKED = { schedulerName: 'nobody' };
 const exclusive = (name, key, options) => pod(name, { labels: { [EXCLUSIVE]: key }, podSpec: PARKED, ...options });
-const end = (ns, name) => ns.patch('Pod', name, { status: { phase: 'Succeeded' } }, { subresource: 'status' });
-const setPhase = (ns, name, phase, options) =>
-  ns.patch('ReplicationController', name, { metadata: { annotations: { [PHASE]: phase } } }, options);
-
-// What OpenShift's controllers make: a ReplicationController for each rollout, and a deployer pod for that.
-function rollout(ns, config, version, phase = 'New') {
-  const { name } = config.metadata;
-  const annotations = { 'openshift.io/deployment-config.name': name, [PHASE]: phase };
-  return ns.create(replicationController(`${name}-${version}`, { replicas: 0, owner: config, annotations }));
-}
-
-function deployer(controller, { suffix = 'deploy', ...options } = {}) {
-  const { name, annotations } = controller.metadata;
-  return pod(`${name}-${suffix}`, {
-    labels: { 'openshift.io/deployer-pod-for.name': name },
-    annotations: {
-      'openshift.io/deployment.name': name,
-      'openshift.io/deployment-config.name': annotations['openshift.io/deployment-config.name'],
-    },
-    ownerReferences: [ownerReference(controller, {})],
-    podSpec: PARKED,
-    ...options,
-  });
-}
 
 async function race(t, ns, pods) {
   const results = await Promise.allSettled(pods.map((each) => ns.create(each)));
@@ -168,9 +142,7 @@ await t.test('with the service up', async (t) => {
     const config = await ns.create(deploymentConfig('web'));
     const [first, second] = [await rollout(ns, config, 1), await rollout(ns, config, 2)];
     await ns.create(deployer(first));
-    const labels = { 'openshift.io/deployer-pod-for.name': 'web-1', 'openshift.io/deployer-pod.type': 'hook-pre' };
-    const hook = await ns.create(deployer(first, { suffix: 'hook-pre', labels, ownerReferences: undefined }));
-    t.same(hook.metadata.ownerReferences, [ownerReference(first, {})]);
+    t.same((await ns.create(hook(first))).metadata.ownerReferences, [ownerReference(first, {})]);
     await t.rejects(ns.create(deployer(first)), { code: 409, status: { reason: 'AlreadyExists' } });
     await ns.remove('Pod', 'web-1-deploy');
     await t.resolves(ns.create(deployer(first, { finalizers: ['example.com/pin'] })));

@@ -77,6 +77,7 @@ t.test('a Job fails with its first pod', async (t) => {
     ['with an empty one', { job: { spec: { podFailurePolicy: { rules: null } } } }, true],
     ['when suspended', { job: { spec: { suspend: true } } }, false],
     ['when it is failing already', { job: { status: { conditions: [holds('FailureTarget', 110)] } } }, false],
+    ['not for a pod from before a suspension', { job: { status: { startTime: time(150) } } }, false],
     ['when ignored', { job: { settings: { ignore: 'true' } } }, false],
   ];
   for (const [name, options, fails] of cases) t.equal(planOf(options) !== undefined, fails, name);
@@ -107,6 +108,70 @@ t.test('a Job that can create no pod', async (t) => {
     ['that another controller runs', { job: { spec: { managedBy: 'kueue.x-k8s.io/multikueue' } } }, undefined],
   ];
   for (const [name, options, action] of cases) t.equal(planOf(options)?.action, action, name);
+});
+
+t.test('a Job is failed only for a cause that has lasted, since it was last resumed', async (t) => {
+  const DOWN = 'Error creating: Internal error occurred: failed calling webhook "a.example.com": connection refused';
+  const QUOTA = 'Error creating: pods "work-abcde" is forbidden: exceeded quota: q';
+  const combined = (message) => `(combined from similar events): ${message}`;
+  function planAt(now, said, job) {
+    const events = said.map(([message, first, last]) => ({
+      reason: 'FailedCreate',
+      message,
+      firstAt: at(first),
+      lastAt: at(last),
+    }));
+    const plan = planForPodlessJob(scoped(jobWith(job), { settings: FAIL_FAST }), factsAt(now, { events }));
+    return plan && plan.at <= at(now) ? plan.action : 'nothing yet';
+  }
+  const always = [[DOWN, 10, 8990]];
+  const resumer = { manager: 'queue', time: time(8000), fieldsV1: { 'f:spec': { 'f:suspend': {} } } };
+  const cases = [
+    ['all along', always, 'fail'],
+    [
+      'with other details each time',
+      [
+        [`${DOWN} 1`, 10, 10],
+        [combined(`${DOWN} 2`), 900, 8990],
+      ],
+      'fail',
+    ],
+    [
+      'for an hour since another',
+      [
+        [QUOTA, 10, 5000],
+        [DOWN, 5010, 8990],
+      ],
+      'fail',
+    ],
+    [
+      'for seconds since another',
+      [
+        [QUOTA, 10, 8000],
+        [DOWN, 8984, 8990],
+      ],
+      'report',
+    ],
+    [
+      'before and after another',
+      [
+        [QUOTA, 20, 8000],
+        [DOWN, 10, 8990],
+      ],
+      'report',
+    ],
+    ["in an old Event that has been another's", [[combined(DOWN), 900, 8990]], 'report'],
+    ['long ago, with no try since', [[DOWN, 10, 16]], 'nothing yet'],
+    ['resumed, with the old status', always, 'nothing yet', { status: { conditions: [holds('Suspended', 20)] } }],
+    [
+      'and with the new',
+      always,
+      'nothing yet',
+      { status: { conditions: [holds('Suspended', 8000, { status: 'False' })] } },
+    ],
+    ['or unseen by its controller', always, 'nothing yet', { generation: 3, managedFields: [resumer] }],
+  ];
+  for (const [name, said, expected, job] of cases) t.equal(planAt(9000, said, job), expected, name);
 });
 
 t.test('when a finished Job goes', async (t) => {

@@ -28,7 +28,7 @@ t.test('a phase goes only forwards, or from Failed to New', async (t) => {
 });
 
 t.test('when a claim is free', async (t) => {
-  const claim = { podName: 'holder', podUid: 'Pod-holder', takenAt: 1000 };
+  const claim = { type: 'exclusive', podName: 'holder', podUid: 'Pod-holder', takenAt: 1000 };
   const holder = (phase, uid = claim.podUid) => tracked('Pod', 'holder', { uid, status: { phase } });
   t.equal(freeFrom(claim, { seen: true, named: holder('Running') }), Infinity, 'never while its pod lives');
   t.equal(
@@ -39,6 +39,7 @@ t.test('when a claim is free', async (t) => {
   t.equal(freeFrom(claim, { seen: false, named: holder('Failed') }), 0, 'at once when its pod has ended');
   t.equal(freeFrom(claim, { seen: true, named: undefined }), 0, 'at once when its pod was seen and is gone');
   t.equal(freeFrom(claim, { seen: false, named: undefined }), 36_000, 'after 35 s when its pod never appeared');
+  t.equal(freeFrom({ ...claim, type: 'deployer' }, { seen: false }), 7000, "or after 6 s, if it is a deployer's");
   t.equal(
     freeFrom(claim, { seen: false, named: holder('Failed', 'other') }),
     36_000,

@@ -101,12 +101,16 @@ t.test('what scan says of a parent', async (t) => {
     findingForParent(parent, snapshotOf([parent, child], { mode: 'enforce', ...options }), new Map());
   t.equal(find(live), undefined, 'our finalizer is no leak while the service runs');
   t.equal(find(live, { service: 'unknown' }), undefined, 'nor when that could not be read');
-  t.match(find(live, { service: 'absent' }), { leak: 'finalizer', why: 'deleting it would hang' });
+  t.match(find(live, { service: 'absent' }), {
+    leak: 'finalizer',
+    why: 'it cannot be deleted',
+    command: ['tether', 'uninstall'],
+  });
   t.match(find(dying), {
     leak: 'waiting',
     why: /^deleted 1m ago\. Waiting for 1 pod: pod\/p is in its grace period \S+ \S+$/,
   });
-  t.match(find(dying, { unread: ['Node'] }).why, /could not be read/, 'an unread node is not called gone');
+  t.match(find(dying, { unread: ['Node'] }).why, /pod\/p is terminating\.$/, 'an unread node is not called gone');
 });
 
 t.test('what explain foresees', async (t) => {

@@ -17,6 +17,7 @@ t.test('keys that need the right to delete', async (t) => {
   t.same(keysOf(every, every), [], 'not when they stay as they are');
   t.same(keysOf({}, every), [], 'not when they are removed');
   t.same(keysOf({ settings: { ttl: ' Never', 'pending-timeout': '1s' } }), [], 'not never, nor other settings');
+  t.same(keysOf({ settings: { ttl: '61m', 'finished-ttl': '59m' } }, every), ['finished-ttl'], 'not one that grows');
   t.same(keysNeedingDeleteRight(admissionFor(rawPod(every))), [], 'not on a new object');
 });
 

@@ -1,0 +1,186 @@
+import t from 'tap';
+import { ours } from '../support/policy-cases.js';
+import { lead } from './support/leader.js';
+import { refusal, servedGroup } from './support/memory-cluster.js';
+import { gate, KEPT, OVERDUE, ownedBy, scene, until } from './support/scenes.js';
+
+const [GROUP, VERSION] = ['example.com', 'example.com/v1'];
+const NAMED = { lifetimeKinds: ['namespaces', `widgets.${GROUP}`] };
+const FAILS = { 'pending-action': 'fail' };
+
+function refuse(world, match, code = 403) {
+  return world.on(match, {
+    before() {
+      throw refusal(code, code === 403 ? 'forbidden' : 'unavailable');
+    },
+  });
+}
+
+function jobWithKeptPod(world) {
+  const job = world.add('Job', 'work', OVERDUE);
+  world.pod('work-a', KEPT, ownedBy(job, 'batch/v1', true));
+  return job;
+}
+
+await t.test('a named kind whose API is silent holds what its objects might keep', async (t) => {
+  const world = scene();
+  world.cluster.groups = [servedGroup(GROUP, [], 'Stale')];
+  const namespace = world.namespace(OVERDUE);
+  const widget = world.add('Widget', 'db', { ...KEPT, ignore: 'true' });
+  const { metadata } = ownedBy(widget, VERSION);
+  const held = [namespace, world.pod('brief', OVERDUE, { metadata }), world.unscheduled('stuck', FAILS, metadata)];
+  const unowned = world.unscheduled('unowned', FAILS);
+  await lead(t, world, NAMED);
+  for (const each of held) {
+    t.match(
+      await world.fateOf(each),
+      /It is held, since the named kind "widgets.example.com" is not known: .*not answer/,
+    );
+  }
+  t.equal(await world.fateOf(unowned), 'ended', 'a fail that it cannot bear on goes ahead');
+
+  world.cluster.groups = [servedGroup(GROUP, ['Widget'])];
+  await world.laterDelete();
+  t.same(held.filter(world.isGone), [], 'once it is seen, it keeps them');
+  world.edit(widget, { metadata: { annotations: ours({ 'keep-until': null, ignore: null }) } });
+  await t.resolves(
+    until('the Namespace to go', () => world.isGone(namespace)),
+    'until it no longer does',
+  );
+});
+
+for (const kind of ['Namespace', 'Pod']) {
+  await t.test(`a kind that was defined a moment ago keeps a ${kind}`, async (t) => {
+    const world = scene();
+    const namespace = world.namespace();
+    // The service's own looking again comes too late: it has the answer from before.
+    const [asked, late] = [gate(), gate()];
+    await lead(t, world, NAMED);
+    world.on({ verb: 'discover', path: '/apis' }, { once: true, after: () => (asked.open(), late) });
+    await asked;
+    world.cluster.groups = [servedGroup(GROUP, ['Widget'])];
+    const widget = world.add('Widget', 'db', KEPT);
+    const doomed =
+      kind === 'Pod'
+        ? world.pod('brief', OVERDUE, ownedBy(widget, VERSION))
+        : world.edit(namespace, { metadata: { annotations: ours(OVERDUE) } });
+    await world.laterDelete(4);
+    late.open();
+    await world.laterDelete();
+    t.notOk(world.isGone(doomed));
+  });
+}
+
+await t.test('a named kind that the cluster lacks holds nothing', async (t) => {
+  const world = scene();
+  const namespace = world.namespace(OVERDUE);
+  await lead(t, world, NAMED);
+  t.equal(await world.fateOf(namespace), 'ended');
+});
+
+await t.test('a Job waits for the pods of a namespace that has just opted in', async (t) => {
+  const world = scene();
+  const namespace = world.namespace({}, { mode: 'off' });
+  const [job, lone] = [jobWithKeptPod(world), world.add('Job', 'lone', OVERDUE)];
+  await lead(t, world);
+  const listed = gate();
+  world.on({ verb: 'list', kind: 'Pod', namespace: 'team' }, { before: () => listed });
+  world.edit(namespace, { metadata: { labels: ours({ mode: 'enforce' }) } });
+  t.match(await world.fateOf(job), 'It is held, since not all that is in team has been listed.');
+  listed.open();
+  await until('the Job that nothing keeps to go', () => world.isGone(lone));
+  await world.laterDelete();
+  t.notOk(world.isGone(job));
+});
+
+for (const [kind, apiVersion, options] of [
+  ['Pod', 'v1'],
+  ['ReplicaSet', 'apps/v1'],
+  ['Widget', VERSION, NAMED],
+]) {
+  await t.test(`nothing is deleted while a ${kind} that would go with it cannot be listed`, async (t) => {
+    const world = scene();
+    world.cluster.groups = [servedGroup(GROUP, ['Widget'])];
+    world.namespace();
+    const top = world.add('Deployment', 'web', OVERDUE);
+    const below = world.add(kind, 'web-a', {}, ownedBy(top, 'apps/v1'));
+    world.pod('kept', KEPT, ownedBy(below, apiVersion));
+    const allow = refuse(world, { verb: 'list', kind });
+    await lead(t, world, options);
+    t.match(await world.fateOf(top), /It is held, since \S+ cannot be watched: forbidden/);
+    allow();
+    await world.laterDelete();
+    t.notOk(world.isGone(top));
+  });
+}
+
+await t.test('nor while the watch of pods is broken', async (t) => {
+  const world = scene();
+  world.namespace();
+  const job = world.add('Job', 'work');
+  const pod = world.pod('work-a', {}, ownedBy(job, 'batch/v1', true));
+  await lead(t, world);
+  const allow = refuse(world, { verb: 'watch', kind: 'Pod' }, 503);
+  await until('the watch to open', () => world.requests.some(({ verb, kind }) => verb === 'watch' && kind === 'Pod'));
+  world.breakWatches('Pod');
+  world.edit(pod, { metadata: { annotations: ours(KEPT) } });
+  world.edit(job, { metadata: { annotations: ours(OVERDUE) } });
+  t.match(await world.fateOf(job), /It is held, since pods /);
+  allow();
+  await world.laterDelete();
+  t.notOk(world.isGone(job));
+});
+
+for (const mode of ['off', 'enforce']) {
+  await t.test(`a namespace (${mode}) that is made again while its watch lags is fetched`, async (t) => {
+    const world = scene();
+    const old = world.namespace({}, { mode });
+    const cache = await lead(t, world);
+    const catchUp = world.lag('Namespace');
+    world.remove(old);
+    world.namespace();
+    // It has our finalizer, so the cache keeps it in any namespace.
+    const job = world.edit(jobWithKeptPod(world), { metadata: { finalizers: ['kube-tether.io/teardown'] } });
+    await until('the Job to be cached', () => cache.index.get(job.metadata.uid));
+    await world.laterDelete();
+    catchUp();
+    await world.laterDelete();
+    t.ok(cache.index.find('Pod', 'team', 'work-a'));
+    t.notOk(world.isGone(job));
+  });
+}
+
+await t.test('under a ceiling, a claim that has just been mounted stays', async (t) => {
+  const world = scene();
+  world.namespace({ 'default-ttl': 'pvc=1h', ceilings: 'ttl=2h' });
+  const [mounted, idle] = ['mounted', 'idle'].map((name) => world.add('PersistentVolumeClaim', name, { ttl: 'never' }));
+  await lead(t, world, { lifetimeKinds: ['persistentvolumeclaims'] });
+  world.lag('Pod');
+  world.pod('app', {}, { spec: { volumes: [{ persistentVolumeClaim: { claimName: 'mounted' } }] } });
+  const later = world.add('PersistentVolumeClaim', 'later', { ttl: 'never', 'expiry-notice': '1s' });
+  await until('the claims that nothing mounts to go', () => [idle, later].every(world.isGone));
+  t.notOk(world.isGone(mounted));
+});
+
+await t.test('a pod is not failed without its Events, which are the only sign of its start', async (t) => {
+  const world = scene();
+  world.namespace();
+  refuse(world, { verb: 'list', kind: 'Event' });
+  await lead(t, world);
+  const pod = world.stuckOnNode('slow', FAILS);
+  t.match(await world.fateOf(pod), 'It is held, since what it rests on cannot be read: forbidden');
+});
+
+await t.test('an old owner outlasts the reference that an outage left to it', async (t) => {
+  const world = scene();
+  world.namespace();
+  const owner = world.add('Deployment', 'old', OVERDUE);
+  const settings = world.add('ConfigMap', 'settings', { 'bound-to': owner.metadata.uid }, ownedBy(owner, 'apps/v1'));
+  const listed = gate();
+  world.on({ verb: 'list', kind: 'ConfigMap', labelSelector: undefined, namespace: '' }, { before: () => listed });
+  await lead(t, world);
+  t.match(await world.fateOf(owner), 'configmaps whose owner has changed');
+  listed.open();
+  await until('the owner to go', () => world.isGone(owner));
+  t.same(world.get('ConfigMap', settings.metadata).metadata.ownerReferences, []);
+});

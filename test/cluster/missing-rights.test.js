@@ -1,7 +1,7 @@
 import t from 'tap';
 import { NAME } from '#dist/src/model/names.js';
 import { pod, recordDeletions, serviceKubeconfig, startCluster, startService } from '../support/index.js';
-import { eventually, gone, ours } from '../support/outcomes.js';
+import { eventOn, eventually, gone, laterDeadline, ours } from '../support/outcomes.js';
 import { tether } from '../support/tether.js';
 import { runningTree } from '../support/trees.js';
 
@@ -30,7 +30,8 @@ await t.test('without the right to list a kind, only what needs that kind stops'
   await ns.remove('Deployment', 'web');
   t.same(await deletions.outlived(web), []);
   await ns.create(pod('brief', { annotations: ours({ ttl: '2s' }) }));
-  await t.resolves(gone(ns, 'Pod', 'brief'));
+  await eventOn(ns, 'brief', 'WaitingToSee', /cronjobs cannot be watched: .*forbidden/);
+  await t.resolves(laterDeadline(ns, 1), 'a deadline takes nothing along, so it goes on');
 
   const report = await statusWith(1);
   t.match(report, 'kube-tether is working only in PART.');
@@ -38,6 +39,7 @@ await t.test('without the right to list a kind, only what needs that kind stops'
     t.match(report, new RegExp(`watches +FAILED +what needs ${resource} has stopped: .*forbidden`));
   await setRules(role.rules);
   t.match(await statusWith(0), 'kube-tether is working.', 'and it resumes with the right');
+  await t.resolves(gone(ns, 'Pod', 'brief'));
 });
 
 await t.test('--ignore=true is warned of, at the start and by status', async (t) => {

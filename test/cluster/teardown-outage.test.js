@@ -3,7 +3,8 @@ import { recordDeletions, startCluster, startService, waitFor } from '../support
 import { gone } from '../support/outcomes.js';
 import { FAST_CONTROLLERS, isHeld, isTerminating, podsOf, runningPods, runningTree } from '../support/trees.js';
 
-const cluster = await startCluster(t, { controllerManagerFlags: FAST_CONTROLLERS });
+const COLLECTOR = 'system:serviceaccount:kube-system:generic-garbage-collector';
+const cluster = await startCluster(t, { users: [{ name: COLLECTOR }], controllerManagerFlags: FAST_CONTROLLERS });
 const service = await startService(t, cluster);
 const ns = await cluster.namespace({ mode: 'enforce' });
 const leaving = await cluster.namespace({ mode: 'enforce' });
@@ -30,13 +31,15 @@ await t.test('what happens during an outage ends well after it', async (t) => {
   await ns.kubectl(['set', 'env', 'deployment/rolled', 'VERSION=2']);
   t.match(await ns.kubectl(['rollout', 'status', 'deployment/rolled']), { code: 0 });
   await service.kill();
+  // The deletes below are those that get past the refusal, as the garbage collector's do.
+  const collector = cluster.as(COLLECTOR, ns.name);
 
   const missed = await runningTree(ns, 'Job', 'missed');
   t.notOk(isHeld(missed), 'a create goes through, unstamped');
 
-  await ns.remove('Deployment', 'deleted');
-  await ns.remove('Deployment', 'orphaned', { propagationPolicy: 'Orphan' });
-  await ns.remove('Job', 'orphaned-job', { propagationPolicy: 'Orphan' });
+  await collector.remove('Deployment', 'deleted');
+  await collector.remove('Deployment', 'orphaned', { propagationPolicy: 'Orphan' });
+  await collector.remove('Job', 'orphaned-job', { propagationPolicy: 'Orphan' });
   await waitFor('the garbage collector to leave no trace of the orphaning', async () => {
     const parents = [await ns.get('Deployment', 'orphaned'), await ns.get('Job', 'orphaned-job')];
     return parents.every(({ metadata }) => !metadata.finalizers.includes('orphan'));
@@ -49,11 +52,11 @@ await t.test('what happens during an outage ends well after it', async (t) => {
   t.match(await ns.kubectl(['rollout', 'undo', 'deployment/rolled']), { code: 0 });
   t.match(await ns.kubectl(['rollout', 'status', 'deployment/rolled']), { code: 0 }, 'and a rollback works');
 
-  await ns.remove('Deployment', 'by-hand');
+  await collector.remove('Deployment', 'by-hand');
   await ns.patch('Deployment', 'by-hand', { metadata: { finalizers: null } });
   t.notOk(await ns.get('Deployment', 'by-hand'), 'clearing the finalizer by hand frees a parent');
 
-  await leaving.remove('Deployment', 'web');
+  await collector.remove('Deployment', 'web', { namespace: leaving.name });
   await cluster.patch('Namespace', leaving.name, { metadata: { labels: { 'kube-tether.io/mode': 'off' } } });
   t.same((await podsOf(ns, 'deleted')).map(isTerminating), [false, false], "a deleted parent's pods keep running");
 

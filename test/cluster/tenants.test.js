@@ -2,7 +2,7 @@
 import t from 'tap';
 import { NAME } from '#dist/src/model/names.js';
 import { jobCondition, NO_ACCOUNT, ONCE } from '../support/batch.js';
-import { deployment, job, pod, startCluster, startService, UNREACHABLE_IMAGE } from '../support/index.js';
+import { deployment, IMAGE, job, pod, startCluster, startService, UNREACHABLE_IMAGE } from '../support/index.js';
 import { releaseWith } from '../support/named-kinds.js';
 import { annotate, eventOn, eventually, firstPodOf, gone, inPhase, once, set } from '../support/outcomes.js';
 import { grant } from '../support/rights.js';
@@ -44,7 +44,8 @@ await t.test('scan advises no delete of what a keep-until keeps', async (t) => {
   const ns = await cluster.namespace({
     annotations: set({ 'scratch-ttl': '1s', 'pending-timeout': '1s' }).annotations,
   });
-  await ns.create(pod('shell', { labels: { 'kube-tether.io/scratch': 'run' } }));
+  const containers = [{ name: 'shell', image: IMAGE, stdin: true }];
+  await ns.create(pod('shell', { podSpec: { containers } }), { fieldManager: 'kubectl-run' });
   await ns.create(pod('done', { command: ['true'], podSpec: ONCE }));
   await ns.create(pod('lonely', set({ owner: 'deploy/absent' })));
   await ns.create(job('complete', { command: ['true'] }));

@@ -115,7 +115,7 @@ await t.test('tether free is the way round, and status and scan say so', async (
   t.match(await free(ns, 'cj/nightly'), { code: 1, stdout: /cronjob\/nightly[^]*job\/nightly/, stderr: /add --yes/ });
   t.ok(isHeld(await ns.get('CronJob', 'nightly')), 'nothing changes unasked');
   t.match(await free(ns, 'cronjob', 'nightly', '--yes'), { code: 0, stdout: /Freed 2 objects/ });
-  t.match(await ns.kubectl(['delete', 'cronjob', 'nightly']), { code: 0 });
+  t.match(await ns.kubectl(['delete', 'cronjob', 'nightly', '--timeout=60s']), { code: 0 });
   await t.resolves(gone(ns, 'Job', 'nightly'), 'what it has made is freed with it');
   t.match(await free(ns, 'deploy/absent', '--yes'), { code: 1, stderr: /there is no deployment\/absent/ });
   t.match(await free({ name: 'absent' }, '--yes'), { code: 1, stderr: /there is no namespace absent/ });

@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../../src/base/errors.js';
 import { count, nameOf } from '../../src/base/text.js';
-import { unstamp } from '../../src/features/teardown/finalizers.js';
+import { unstampWhole } from '../../src/features/teardown/finalizers.js';
 import { isStale } from '../../src/kube/api/api-error.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
 import { editAnyVersion } from '../../src/kube/edit-metadata.js';
@@ -70,7 +70,7 @@ function fateOf(object: KubeObject): string {
 async function takeOff(client: KubeClient, listed: KubeObject): Promise<void> {
   for (let [object, attempt] = [listed, 1]; hasOurFinalizer(object); attempt++) {
     try {
-      await editAnyVersion({ client }, object, unstamp(object));
+      await editAnyVersion({ client }, object, unstampWhole(object));
       return;
     } catch (error) {
       if (!isStale(error)) throw error;

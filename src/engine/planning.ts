@@ -91,8 +91,6 @@ export class Planning {
     const now = this.#context.now();
     let earlier: Sight | undefined;
     let sight: Sight | undefined;
-    const earliest = (what: string, at: number): number =>
-      (sight = earlier?.what === what && earlier.at <= at ? earlier : { what, at }).at;
     const facts: Facts = {
       now,
       watchingSince: startedAt,
@@ -101,8 +99,8 @@ export class Planning {
       nodeQuarantineMs: tuning.nodeQuarantineMs,
       events: live?.events ?? [],
       find: (name) => live?.objects?.get(nameOf(name)) ?? cache.find(name),
-      firstSeen: (what) => earliest(what, now),
-      earliest,
+      firstSeen: (what, since = now) =>
+        (sight = earlier?.what === what ? earlier : { what, at: earlier ? now : since }).at,
       ...this.#recall(object),
     };
 

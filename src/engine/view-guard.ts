@@ -2,8 +2,8 @@ import { SECOND } from '../base/duration.js';
 import { quote } from '../base/text.js';
 import type { Undiscovered } from '../kube/named-kinds.js';
 import { groupIn } from '../model/kind-lists.js';
-import { groupOf, type Kind, namedKinds, ownerKindOf, WORKLOAD_KINDS } from '../model/kinds.js';
-import { isPod, namespaceOf } from '../model/objects.js';
+import { groupOf, type Kind, namedKinds, OTHER_KINDS, ownerKindOf, WORKLOAD_KINDS } from '../model/kinds.js';
+import { isPod, namespaceOf, type OwnerReference } from '../model/objects.js';
 import type { Plan } from '../model/plan.js';
 import type { Scope } from '../model/scope.js';
 import type { Context } from './context.js';
@@ -31,24 +31,24 @@ export class ViewGuard implements Guard {
     const { kinds, now } = this.#context;
     const namespace = namespaceOf(object);
     // A pod that is failed takes nothing along, and a Job only its pods. Anything may be tied to what is deleted.
-    const takesAny = plan.action === 'delete';
-    const below: Kind[] = takesAny ? this.#dependentKinds() : isPod(object) ? [] : ['Pod'];
-    const entries = kinds.undiscovered().filter((entry) => takesAny || mayOwn(entry, scope));
-    const [unseen] = this.#gaps(namespace, [object.kind, ...below], entries);
+    const below: Kind[] = plan.action === 'delete' ? this.#dependentKinds() : isPod(object) ? [] : ['Pod'];
+    const entries = kinds.undiscovered().filter((entry) => bearsOn(entry, scope, plan));
+    // An owner's kind may have been discovered since its chain was read.
+    const above = unreadOwnersOf(scope).flatMap((each) => ownerKindOf(each) ?? []);
+    const [unseen] = this.#gaps(namespace, [object.kind, ...below, ...above], entries);
     if (!unseen) return undefined;
     if (!this.#held.has(namespace)) this.#held.set(namespace, this.#allGapsIn(namespace));
     return { retryAt: now() + RENEW_HOLD_MS, unseen };
   }
 
   /** A kind that was absent a moment ago may have its first object by now. If so, `holds` is next to be asked. */
-  async confirm(scope: Scope): Promise<undefined> {
+  async confirm(scope: Scope, plan: Plan): Promise<undefined> {
     const { kinds } = this.#context;
-    const matters = (entry: Undiscovered): boolean => scope.object.kind === 'Namespace' || mayOwn(entry, scope);
-    if (kinds.undiscovered().some(matters)) await kinds.rediscover();
+    if (kinds.undiscovered().some((entry) => bearsOn(entry, scope, plan))) await kinds.rediscover();
   }
 
   #dependentKinds(): Kind[] {
-    return [...WORKLOAD_KINDS, ...namedKinds()];
+    return [...WORKLOAD_KINDS, ...OTHER_KINDS, ...namedKinds()];
   }
 
   #allGapsIn(namespace: string): string {
@@ -67,9 +67,14 @@ export class ViewGuard implements Guard {
   }
 }
 
-/** Whether the chain of owners ends at a reference that could be to this entry's kind. */
-function mayOwn({ word }: Undiscovered, { object, owners }: Scope): boolean {
+function unreadOwnersOf({ object, owners }: Scope): readonly OwnerReference[] {
+  return (owners.at(-1) ?? object).ownerReferences;
+}
+
+/** Whether an object of this entry's kind could go with the object, or own it. */
+function bearsOn({ word }: Undiscovered, scope: Scope, { action }: Plan): boolean {
   const group = groupIn(word);
-  const references = (owners.at(-1) ?? object).ownerReferences;
-  return references.some((each) => !ownerKindOf(each) && (!group || groupOf(each.apiVersion) === group));
+  const couldBeIt = (each: OwnerReference): boolean =>
+    !ownerKindOf(each) && (!group || groupOf(each.apiVersion) === group);
+  return action === 'delete' || unreadOwnersOf(scope).some(couldBeIt);
 }

@@ -138,7 +138,10 @@ function timedForecastsOf(scope: Scope, snapshot: Snapshot, events: readonly Pod
   const forecasts = PLANNERS.flatMap((planner) => {
     // Only the leader knows when it first saw something. It was no later than now.
     const plan = planner(scope, facts);
-    const proviso = plan?.at === planner(scope, { ...facts, firstSeen: () => 0 })?.at ? '' : 'By then at the latest: ';
+    const proviso =
+      plan?.at === planner(scope, { ...facts, firstSeen: (_, since = 0) => since })?.at
+        ? ''
+        : 'By then at the latest: ';
     if (plan?.kept && plan.at === NEVER) {
       return {
         text: `The keep-until of ${nameOf(plan.kept.by)} keeps ${nameOf(object)} for ever, past its ${plan.setting?.key ?? 'ttl'}.`,

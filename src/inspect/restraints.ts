@@ -5,7 +5,7 @@ import { restore } from '../features/brake/ledger.js';
 import { describePause, type Pause, pauseOver } from '../features/brake/pause.js';
 import type { Tally } from '../features/brake/tally.js';
 import type { KubeObject } from '../model/objects.js';
-import type { Plan } from '../model/plan.js';
+import type { Facts, Plan } from '../model/plan.js';
 import type { RawObject } from '../model/raw.js';
 import type { Scope } from '../model/scope.js';
 import type { Forecast } from './forecast.js';
@@ -86,7 +86,7 @@ export class Guards {
  * first saw something, so that counts as long ago.
  */
 export function overdueIn(snapshot: Snapshot, restraints: Restraints): { due: Action[]; guards: Guards } {
-  const facts = { ...factsIn(snapshot), firstSeen: () => 0 };
+  const facts: Facts = { ...factsIn(snapshot), firstSeen: (_, since = 0) => since };
   const planned = [...snapshot.index.all()]
     .map((object) => scopeIn(snapshot, object))
     .filter(({ mode }) => mode === 'enforce')

@@ -47,7 +47,7 @@ export function factsIn(snapshot: Snapshot, events: readonly PodEvent[] = []): F
     nodeQuarantineMs,
     events,
     find,
-    firstSeen: () => now,
+    firstSeen: (_, since = now) => since,
   };
 }
 

@@ -112,7 +112,10 @@ export class Timeline {
       return known.find(name);
     };
     const scope = scopeIn(this.#snapshot, object);
-    return [scope, plansFor(scope, { ...known, find, firstSeen: () => seenAt }).filter(({ foretold }) => !foretold)];
+    return [
+      scope,
+      plansFor(scope, { ...known, find, firstSeen: (_, since = seenAt) => since }).filter(({ foretold }) => !foretold),
+    ];
   }
 }
 

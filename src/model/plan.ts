@@ -62,10 +62,11 @@ export interface Facts extends Moment {
   readonly events: readonly PodEvent[];
   /** Undefined if it is not known whether there is such an object. */
   find(name: ObjectName): KubeObject | 'gone' | undefined;
-  /** Since when this planner has asked this about the object, without a break. A restart forgets it, and postpones. */
-  firstSeen(what: string): number;
-  /** The same, for what is known to have been so at `time`. Only the controller remembers. */
-  earliest?(what: string, time: number): number;
+  /**
+   * Since when this planner has asked this about the object, without a break. A restart forgets it, and postpones.
+   * `since` is an earlier time from other evidence, which counts unless the planner last asked something else.
+   */
+  firstSeen(what: string, since?: number): number;
 }
 
 export interface Moment {

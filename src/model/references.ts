@@ -1,8 +1,9 @@
 import { apiVersionOf, KINDS, ownerKindOf } from './kinds.js';
 import { LABELS, MARKS } from './names.js';
-import { isReadyForTeardown, type OwnerReference, type KubeObject } from './objects.js';
+import { isReadyForTeardown, isTerminating, type OwnerReference, type KubeObject } from './objects.js';
 import { type OwnerName, parseOwner } from './owner-name.js';
 import { ownText } from './scope.js';
+import { appliesTo } from './settings.js';
 
 /** `unknown` is a kind that we do not read. It may well be live. */
 export type OwnerState = 'live' | 'due' | 'gone' | 'unknown';
@@ -39,7 +40,8 @@ export function referencesFor(object: KubeObject | undefined, name: OwnerName | 
 
 /** The reference that we wrote, if `owner` no longer names it: admission has missed that edit. */
 export function outdatedReference(object: KubeObject): OwnerReference | undefined {
-  const uid = object.annotations?.[MARKS.boundTo];
+  const uid =
+    isTerminating(object) || !appliesTo('owner', object.kind) ? undefined : object.annotations?.[MARKS.boundTo];
   const ours = uid ? object.ownerReferences.find((each) => each.uid === uid && couldBeOurs(each)) : undefined;
   return ours && !referencesFor(object, namedOwner(object)).includes(ours) ? ours : undefined;
 }

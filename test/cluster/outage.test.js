@@ -19,6 +19,7 @@ import {
   FAST_CONTROLLERS,
   isHeld,
   isTerminating,
+  pinOnePod,
   removeFinalizer,
   runningPods,
   runningTree,
@@ -130,6 +131,11 @@ await t.test('tether free is the way round, and status and scan say so', async (
   t.match(await free(ns), { code: 0, stdout: /^Nothing to free/ });
 
   await service.restart();
+  await runningTree(other, 'Job', 'stuck', { replicas: 1 });
+  await pinOnePod(other, 'stuck');
+  await other.remove('Job', 'stuck');
+  await free(other, 'job/stuck', '--yes');
+  t.notOk(await other.get('Job', 'stuck'), 'one that waits goes, also where our preset had the collector hold it');
   await t.resolves(once(ns, 'Job', 'migrate', isHeld), 'the service puts it back');
   t.match(await free(ns, 'job/migrate', '--yes'), { code: 0, stderr: /In a few seconds, kube-tether puts/ });
   await t.resolves(once(ns, 'Job', 'migrate', isHeld), 'also if it was running');

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { FINALIZER } from '#dist/src/model/names.js';
 import { ours } from '../support/policy-cases.js';
 import { lead } from './support/leader.js';
 import { refusal, servedGroup } from './support/memory-cluster.js';
@@ -41,7 +42,7 @@ await t.test('a named kind whose API is silent holds what its objects might keep
 
   world.cluster.groups = [servedGroup(GROUP, ['Widget'])];
   await world.laterDelete();
-  t.same(held.filter(world.isGone), [], 'once it is seen, it keeps them');
+  t.same(held.filter(world.hasEnded), [], 'once it is seen, it keeps them');
   world.edit(widget, { metadata: { annotations: ours({ 'keep-until': null, ignore: null }) } });
   await t.resolves(
     until('the Namespace to go', () => world.isGone(namespace)),
@@ -49,25 +50,38 @@ await t.test('a named kind whose API is silent holds what its objects might keep
   );
 });
 
-for (const kind of ['Namespace', 'Pod']) {
-  await t.test(`a kind that was defined a moment ago keeps a ${kind}`, async (t) => {
+/** Each makes a Widget, and gives what is due but for that. */
+const KEPT_BY_A_WIDGET = {
+  'its Namespace': (world, namespace) => {
+    world.add('Widget', 'db', KEPT);
+    return world.edit(namespace, { metadata: { annotations: ours(OVERDUE) } });
+  },
+  'a pod that it owns': (world) => world.pod('brief', OVERDUE, ownedBy(world.add('Widget', 'db', KEPT), VERSION)),
+  'its stuck pod': (world) =>
+    world.unscheduled('stuck', FAILS, ownedBy(world.add('Widget', 'db', { ignore: 'true' }), VERSION).metadata),
+  'its owner': (world) => {
+    const owner = world.add('Deployment', 'web', OVERDUE);
+    world.add('Widget', 'db', KEPT, ownedBy(owner, 'apps/v1'));
+    return owner;
+  },
+};
+
+for (const [what, make] of Object.entries(KEPT_BY_A_WIDGET)) {
+  await t.test(`an object of a kind that was defined a moment ago keeps ${what}`, async (t) => {
     const world = scene();
     const namespace = world.namespace();
-    // The service's own looking again comes too late: it has the answer from before.
-    const [asked, late] = [gate(), gate()];
     await lead(t, world, NAMED);
-    world.on({ verb: 'discover', path: '/apis' }, { once: true, after: () => (asked.open(), late) });
-    await asked;
+    // Once the service looks for the kind seldom, so that it does not find it by chance.
+    const looks = () => world.requests.filter(({ path }) => path === '/apis').length;
+    await until('the fourth look', () => looks() >= 4);
+    const listed = gate();
+    world.on({ verb: 'list', kind: 'Widget' }, { before: () => listed });
     world.cluster.groups = [servedGroup(GROUP, ['Widget'])];
-    const widget = world.add('Widget', 'db', KEPT);
-    const doomed =
-      kind === 'Pod'
-        ? world.pod('brief', OVERDUE, ownedBy(widget, VERSION))
-        : world.edit(namespace, { metadata: { annotations: ours(OVERDUE) } });
-    await world.laterDelete(4);
-    late.open();
+    const due = make(world, namespace);
+    t.match(await world.fateOf(due), 'widgets.example.com have yet to be listed');
+    listed.open();
     await world.laterDelete();
-    t.notOk(world.isGone(doomed));
+    t.notOk(world.hasEnded(due));
   });
 }
 
@@ -140,7 +154,7 @@ for (const mode of ['off', 'enforce']) {
     world.remove(old);
     world.namespace();
     // It has our finalizer, so the cache keeps it in any namespace.
-    const job = world.edit(jobWithKeptPod(world), { metadata: { finalizers: ['kube-tether.io/teardown'] } });
+    const job = world.edit(jobWithKeptPod(world), { metadata: { finalizers: [FINALIZER] } });
     await until('the Job to be cached', () => cache.index.get(job.metadata.uid));
     await world.laterDelete();
     catchUp();
@@ -171,16 +185,24 @@ await t.test('a pod is not failed without its Events, which are the only sign of
   t.match(await world.fateOf(pod), 'It is held, since what it rests on cannot be read: forbidden');
 });
 
-await t.test('an old owner outlasts the reference that an outage left to it', async (t) => {
-  const world = scene();
-  world.namespace();
-  const owner = world.add('Deployment', 'old', OVERDUE);
-  const settings = world.add('ConfigMap', 'settings', { 'bound-to': owner.metadata.uid }, ownedBy(owner, 'apps/v1'));
-  const listed = gate();
-  world.on({ verb: 'list', kind: 'ConfigMap', labelSelector: undefined, namespace: '' }, { before: () => listed });
-  await lead(t, world);
-  t.match(await world.fateOf(owner), 'configmaps whose owner has changed');
-  listed.open();
-  await until('the owner to go', () => world.isGone(owner));
-  t.same(world.get('ConfigMap', settings.metadata).metadata.ownerReferences, []);
-});
+for (const [how, settings, metadata] of [
+  ['is overdue', OVERDUE, {}],
+  ['is being deleted', {}, { deletionTimestamp: new Date().toISOString(), finalizers: [FINALIZER], generation: 1 }],
+]) {
+  await t.test(`an old owner that ${how} outlasts the reference that admission left to it`, async (t) => {
+    const world = scene();
+    world.namespace();
+    await lead(t, world);
+    const allow = refuse(world, { verb: 'patch', kind: 'ConfigMap' });
+    const owner = world.add('StatefulSet', 'old', settings, { metadata, status: { observedGeneration: 1 } });
+    const moved = world.add('ConfigMap', 'moved', { 'bound-to': owner.metadata.uid }, ownedBy(owner, 'apps/v1'));
+    const isLetGo = () =>
+      world.isGone(owner) || world.get('StatefulSet', owner.metadata).metadata.finalizers?.length === 0;
+    const said = () => (world.eventOn(owner, 'WaitingToSee') ?? world.eventOn(owner, 'WaitingForPods'))?.message;
+    t.match(await until('an outcome', () => isLetGo() || said()), 'configmap/moved has yet to lose the reference');
+    await t.resolves(world.laterDelete(), 'nothing else waits');
+    allow();
+    await until('the owner to go', isLetGo);
+    t.same(world.get('ConfigMap', moved.metadata).metadata.ownerReferences, []);
+  });
+}

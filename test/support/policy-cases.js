@@ -63,7 +63,7 @@ export function scoped(object, { above = [], mode = 'enforce', settings, flags =
 export function factsAt(now = 0, { objects = [], seen = now, ...more } = {}) {
   const index = new ObjectIndex(objects);
   const find = ({ kind, namespace, name }) => index.find(kind, namespace, name) ?? 'gone';
-  const known = { index, nodeQuarantineMs: 40_000, events: [], find, firstSeen: () => at(seen) };
+  const known = { index, nodeQuarantineMs: 40_000, events: [], find, firstSeen: (_, since = at(seen)) => since };
   return { now: at(now), watchingSince: 0, ...known, ...more };
 }
 

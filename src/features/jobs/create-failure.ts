@@ -31,19 +31,24 @@ export function createFailureIn(events: readonly PodEvent[]): CreateFailure | un
   const failures = events.flatMap(({ reason, message, firstAt = 0, lastAt = 0 }) => {
     if (reason !== FAILED_CREATE || !message) return [];
     const text = message.replace(LEAD_IN, '');
-    return { text, id: idOf(text), firstAt: message.startsWith(COMBINED) ? lastAt : firstAt, lastAt };
+    const isCombined = message.startsWith(COMBINED);
+    return { text, id: idOf(text), firstAt: isCombined ? lastAt : firstAt, lastAt, isCombined };
   });
   const last = failures.at(-1);
   if (!last) return undefined;
   const { text, id, lastAt } = last;
+  const same = failures.filter((each) => each.id === id);
+  const others = failures.filter((each) => each.id !== id);
+  // Where there has been another cause, a combined Event may hide that it went on until a moment ago.
+  const hiding = others.length > 0 ? failures.filter(({ isCombined }) => isCombined) : [];
   const isTaken = text.includes(`${LABELS.exclusive}=`);
   return {
     text: shorten(text, 600),
     queue: FULL_QUOTA.test(text) ? 'quota' : isTaken ? 'exclusive key' : undefined,
     id,
-    firstAt: Math.min(...failures.filter((each) => each.id === id).map(({ firstAt }) => firstAt)),
+    firstAt: latest([Math.min(...same.map((each) => each.firstAt)), ...hiding.map((each) => each.lastAt)]),
     lastAt,
-    otherAt: latest(failures.filter((each) => each.id !== id).map((each) => each.lastAt)),
+    otherAt: latest(others.map((each) => each.lastAt)),
   };
 }
 

@@ -51,7 +51,7 @@ export function planForPodlessJob(scope: Scope, facts: Facts): Plan | undefined 
 /** Only a try that is refused a whole timeout after the cause began shows that it has lasted. */
 function whenProvenToLast(failure: CreateFailure, startedAt: number, timeout: number, facts: Facts): number {
   const { id, firstAt, lastAt, otherAt } = failure;
-  const lastsAt = Math.max(facts.earliest?.(id, firstAt) ?? firstAt, otherAt, startedAt) + timeout;
+  const lastsAt = Math.max(facts.firstSeen(id, firstAt), otherAt, startedAt) + timeout;
   if (lastAt >= lastsAt || facts.now < lastsAt) return lastsAt;
   const { least, most } = BETWEEN_READS_MS;
   return facts.now + Math.min(Math.max((facts.now - lastsAt) / 4, least), most);

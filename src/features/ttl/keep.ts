@@ -1,5 +1,6 @@
 import { NEVER } from '../../base/duration.js';
 import { endedBy } from '../../model/freed.js';
+import { isNamedKind, isOtherKind } from '../../model/kinds.js';
 import type { ObjectIndex } from '../../model/object-index.js';
 import type { KubeObject } from '../../model/objects.js';
 import type { Plan } from '../../model/plan.js';
@@ -18,11 +19,19 @@ export function latestKeepOver(
   index: ObjectIndex,
 ): { by: KubeObject; until: number } {
   let [by, until] = [object, 0];
-  for (const each of [...endedBy(object, { action: 'delete' }, index), ...owners, namespace]) {
+  const goesWith = endedBy(object, { action: 'delete' }, index).filter(
+    (each) => each === object || mayKeepOthers(each),
+  );
+  for (const each of [...goesWith, ...owners, namespace]) {
     const time = keepUntilOn(each) ?? 0;
     if (each && time > until) [by, until] = [each, time];
   }
   return { by, until };
+}
+
+/** The commands read the other kinds for a plan only where they can keep a Namespace. */
+function mayKeepOthers({ kind }: KubeObject): boolean {
+  return !isOtherKind(kind) || isNamedKind(kind) || isNamedKind('Namespace');
 }
 
 /** Puts a lifetime's end off to that. */

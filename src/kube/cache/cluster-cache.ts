@@ -9,7 +9,6 @@ import {
   roleOf,
   WORKLOAD_KINDS,
 } from '../../model/kinds.js';
-import { LABELS } from '../../model/names.js';
 import { ObjectIndex } from '../../model/object-index.js';
 import { isPod, type ObjectName, type KubeObject } from '../../model/objects.js';
 import { claimGroupOf } from '../../model/pod-roles.js';
@@ -52,8 +51,6 @@ export class ClusterCache {
 
   /** Resolves once every kind that all clusters serve, but for pods, has been listed or has shown that it cannot be. */
   async start(): Promise<void> {
-    // Whatever is ignored or kept inside a Namespace that can expire keeps it, and no selector finds an annotation.
-    const labelSelector = isNamedKind('Namespace') ? undefined : LABELS.awaitsOwner;
     // First, because their modes decide what else is kept.
     await this.#watch('Namespace', { metadataOnly: true });
     const { group, version } = KINDS[OPTIONAL_KIND];
@@ -64,9 +61,8 @@ export class ClusterCache {
     await Promise.all([
       this.#watch('Node'),
       ...WORKLOAD_KINDS.filter((kind) => kind !== OPTIONAL_KIND && kind !== 'Pod').map((kind) => this.#watch(kind)),
-      ...OTHER_KINDS.filter((kind) => !isNamedKind(kind)).map((kind) =>
-        this.#watch(kind, { labelSelector, metadataOnly: true }),
-      ),
+      // All of them, since no selector finds an annotation. Only those that have a key of ours are kept.
+      ...OTHER_KINDS.filter((kind) => !isNamedKind(kind)).map((kind) => this.#watch(kind, { metadataOnly: true })),
     ]);
   }
 

@@ -31,6 +31,10 @@ export function scene() {
     return add('Pod', name, settings, { metadata, spec: whole, status: { phase: 'Running', ...status } });
   }
   const isGone = ({ kind, metadata }) => !cluster.get(kind, metadata);
+  function hasEnded(object) {
+    const { spec, status } = cluster.get(object.kind, object.metadata) ?? {};
+    return isGone(object) || status?.phase === 'Failed' || spec?.activeDeadlineSeconds !== undefined;
+  }
   const eventOn = ({ metadata }, reason) =>
     cluster.all('Event').findLast((each) => each.involvedObject.uid === metadata.uid && each.reason === reason);
 
@@ -45,6 +49,7 @@ export function scene() {
     namespace,
     pod,
     isGone,
+    hasEnded,
     eventOn,
 
     /** A pod that has waited for a node since its creation. */
@@ -65,10 +70,9 @@ export function scene() {
 
     /** 'ended' once the object is deleted or failed, or else the message of its Event with this reason. */
     fateOf: (object, reason = 'WaitingToSee') =>
-      until(`the fate of ${object.metadata.name}`, () => {
-        const { spec, status } = cluster.get(object.kind, object.metadata) ?? { status: { phase: 'Failed' } };
-        return status?.phase === 'Failed' || spec?.activeDeadlineSeconds ? 'ended' : eventOn(object, reason)?.message;
-      }),
+      until(`the fate of ${object.metadata.name}`, () =>
+        hasEnded(object) ? 'ended' : eventOn(object, reason)?.message,
+      ),
 
     /** Resolves once a delete that was due later has been made. What is still there was left on purpose. */
     async laterDelete(seconds = 1) {

@@ -161,6 +161,15 @@ t.test('a Job is failed only for a cause that has lasted, since it was last resu
       'report',
     ],
     ["in an old Event that has been another's", [[combined(DOWN), 900, 8990]], 'report'],
+    [
+      'twice, with another hidden between',
+      [
+        [DOWN, 10, 16],
+        [QUOTA, 20, 300],
+        [combined(DOWN), 400, 8990],
+      ],
+      'report',
+    ],
     ['long ago, with no try since', [[DOWN, 10, 16]], 'nothing yet'],
     ['resumed, with the old status', always, 'nothing yet', { status: { conditions: [holds('Suspended', 20)] } }],
     [

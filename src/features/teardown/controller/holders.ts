@@ -4,7 +4,7 @@ import type { Context } from '../../../engine/context.js';
 import type { FairLimiter } from '../../../kube/queue/fair-limiter.js';
 import type { ObjectIndex } from '../../../model/object-index.js';
 import type { OwnerReference } from '../../../model/objects.js';
-import type { OwnerState } from '../../../model/references.js';
+import { outdatedReference, type OwnerState } from '../../../model/references.js';
 import type { Scope } from '../../../model/scope.js';
 import { allLetGo, type Dependent, dependentsOf } from '../teardown.js';
 
@@ -38,9 +38,21 @@ export async function holdersOf(
   });
   await Promise.all(reads);
 
-  return dependents.flatMap((each) => {
+  const held = dependents.flatMap((each) => {
     const owners = othersOf(each);
     if (!allLetGo(owners.flatMap(({ uid }) => states.get(uid) ?? []))) return [];
     return { ...each, doubt: owners.map(({ uid }) => doubts.get(uid)).find(Boolean) };
   });
+  // Of any kind: once the parent has gone, the garbage collector would take it.
+  const moving = new Set(
+    [...index.dependentsOf(parent.uid)].filter((each) => outdatedReference(each)?.uid === parent.uid),
+  );
+  return [
+    ...held.filter(({ dependent }) => !moving.has(dependent)),
+    ...[...moving].map((dependent) => ({
+      dependent,
+      ownerUid: parent.uid,
+      doubt: `${nameOf(dependent)} has yet to lose the reference to its old owner`,
+    })),
+  ];
 }

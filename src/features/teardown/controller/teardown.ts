@@ -7,7 +7,6 @@ import { FairLimiter } from '../../../kube/queue/fair-limiter.js';
 import { WorkQueue } from '../../../kube/queue/work-queue.js';
 import { hasOurFinalizer, isParent, isTerminating, type Parent, type KubeObject } from '../../../model/objects.js';
 import { rolloutOf } from '../../../model/pod-roles.js';
-import { outdatedReference } from '../../../model/references.js';
 import type { Scope } from '../../../model/scope.js';
 import { about } from '../../../telemetry/logger.js';
 import { describeAuditedTeardown } from '../messages.js';
@@ -129,9 +128,7 @@ export class Teardown implements Reconciler {
     this.#waiting.explain(scope, wait, holders, doubt);
     const doomed = dependents
       .filter((each) => each.ownerUid === parent.uid && !each.doubt && !isTerminating(each.dependent))
-      .map(({ dependent }) => dependent)
-      // It has been given another owner, and is about to lose this one.
-      .filter((each) => outdatedReference(each)?.uid !== parent.uid);
+      .map(({ dependent }) => dependent);
     const [, retryAt] = await Promise.all([this.#reapplyMarks.mark(parent), this.#deletes.deleteAll(parent, doomed)]);
     return Math.min(recheckAt, retryAt, giveUpAt, wait.nextNoticeAt) - now();
   }

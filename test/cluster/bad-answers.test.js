@@ -195,8 +195,9 @@ await t.test('a watch resumes after a reset, and relists after an error in its s
   async function nextAfter(breakIt) {
     await waitFor('the watch to be broken', () => breakIt() > 0);
     proxy.requests.length = 0;
+    // A list of one object only asks how far the store has come.
     const next = await waitFor('the next request', () =>
-      proxy.requests.find(({ resource }) => resource === 'cronjobs'),
+      proxy.requests.find(({ resource, query }) => resource === 'cronjobs' && query.limit !== '1'),
     );
     return next.watch ? 'watch' : 'list';
   }

@@ -19,7 +19,7 @@ import { gone } from '../support/outcomes.js';
 
 const MIB = 1024 * 1024;
 const SEEDED = { seed: 1, numRuns: 400 };
-const PATHS = ['/mutate', '/validate', '/exclusive', '/connect'];
+const PATHS = ['/mutate', '/validate', '/exclusive', '/connect', '/delete-right'];
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029]/u;
 
 t.setTimeout(600_000);

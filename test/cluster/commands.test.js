@@ -11,6 +11,7 @@ import { foreignWebhook, startCluster, startService, waitFor } from '../support/
 import { run } from '../support/programs.js';
 import { grant } from '../support/rights.js';
 import { tether, tetherJson } from '../support/tether.js';
+import { isHeld, pinOnePod, runningPods } from '../support/trees.js';
 
 const OWN = 'tether-system';
 const MORE_THAN_A_PAGE = 510;
@@ -244,8 +245,11 @@ await t.test('uninstall', async (t) => {
   await own.create(deployment(NAME, { podLabels, podSpec: { nodeName: 'dead' } }));
   await waitFor('the pod of the service', async () => (await own.list('Pod'))[0]?.status.phase === 'Running');
   await dead.stop();
-  await service.kill();
+  await runningPods(shop, 'api', 1);
+  await pinOnePod(shop, 'api');
   await shop.remove('Deployment', 'api');
+  await service.kill();
+  t.ok(isHeld(await shop.get('Deployment', 'api')), 'a parent is left waiting');
   const policy = await foreignWebhook(t, cluster, {
     namespace: locked,
     rules: [{ resources: ['deployments'], operations: ['UPDATE'] }],

@@ -101,8 +101,8 @@ t.test('after an outage', async (t) => {
 
   await t.test('work resumes when the API server is back', async (t) => {
     await resumes(t, () => cluster.restartApiServer(() => sleep(25_000)));
-    const watches = proxy.requests.filter(({ watch, resource, status }) => watch && resource === 'pods' && !status);
-    const gaps = watches.slice(1).map(({ at }, index) => at - watches[index].at);
+    const tries = proxy.requests.filter(({ resource, status }) => resource === 'pods' && !status);
+    const gaps = tries.slice(1).map(({ at }, index) => at - tries[index].at);
     const gap = Math.round(Math.min(...gaps.slice(-2)));
     t.ok(gap < 5000, `by the end, it still tried every ${gap} ms`);
   });

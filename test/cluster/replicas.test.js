@@ -182,8 +182,9 @@ await t.test('the command in the docs frees a parent by hand, and leaves other f
   const docs = readFileSync(new URL('../../docs/operations.md', import.meta.url), 'utf8');
   const [, patch] = /^kubectl patch deployment\/web --patch '(.*)'$/m.exec(docs);
   await ns.create(deployment('web', { replicas: 0, finalizers: [FINALIZER, 'example.com/backup'] }));
-  await ns.remove('Deployment', 'web');
+  await t.rejects(ns.remove('Deployment', 'web'), /kube-tether/);
   t.match(await ns.kubectl(['patch', 'deployment/web', '--patch', patch]), { code: 0 });
+  await ns.remove('Deployment', 'web');
   t.same((await ns.get('Deployment', 'web')).metadata.finalizers, ['example.com/backup']);
 });
 

@@ -181,7 +181,8 @@ t.test('a waiting parent names the pod that holds it, and anyone can free it by 
   const { podName } = await pinOnePod(ns, 'web');
   await ns.remove('Deployment', 'web');
   const { message } = await eventOn(ns, 'web', 'WaitingForPods', /Waiting for 1 pod: .* held by/);
-  t.match(message, `pod/${podName} is held by the finalizer ${PIN}. To stop waiting: kubectl annotate`);
+  t.match(message, `pod/${podName} is held by the finalizer ${PIN}, and waited for until `);
+  t.match(message, '. To stop waiting: kubectl annotate');
   t.equal((await eventsOn(ns, 'web', 'TearingDown')).length, 1, 'one Event for the teardown');
   const freed = await ns.kubectl(['patch', 'deployment/web', '--type=merge', '-p', '{"metadata":{"finalizers":null}}']);
   t.match(freed, { code: 0, stderr: /^$/ });

@@ -147,6 +147,13 @@ await t.test("this build takes over, on the release's rights", async (t) => {
     [],
     'plan knows of the notice too',
   );
+  const bound = await once(ns, 'ConfigMap', 'bound', (object) => markOf(object, 'bound-to'));
+  t.equal(
+    markOf(bound, 'bound-to'),
+    bound.metadata.ownerReferences[0].uid,
+    "the release's reference is marked as ours",
+  );
+  Object.assign(before.stamps[2].annotations, ours({ 'bound-to': markOf(bound, 'bound-to') }));
   await nothingIsLost(t);
   t.notOk((await defaults.get('Job', 'podless')).status.conditions, 'and nothing is failed anew');
 

@@ -7,6 +7,7 @@ import { foreignWebhook, job, serviceKubeconfig, startCluster, startService, sta
 import {
   conditionOf,
   eventOn,
+  eventsOn,
   eventually,
   firstPodOf,
   gone,
@@ -107,6 +108,12 @@ await t.test("a pod that cannot be running, and has another tool's finalizer, ho
     if (name !== 'queued') await runningTree(ns, kind, name, { replicas: 1, podSpec });
     podNames[name] = (await pinOnePod(ns, name)).podName;
   }
+  for (const name of ['live-cron', 'deleted-cron']) {
+    await runningTree(ns, 'CronJob', name, { replicas: 1 });
+    await pinOnePod(ns, name);
+  }
+  await Promise.all([ns.remove('Job', 'live-cron'), ns.remove('CronJob', 'deleted-cron')]);
+  for (const name of ['live-cron', 'deleted-cron']) await eventOn(ns, name, 'WaitingForPods', /waited for until/);
   silent.stop();
   for (const [name, kind] of Object.entries(cases)) await ns.remove(kind, name);
   for (const name of Object.values(podNames)) await once(ns, 'Pod', name, isTerminating);
@@ -132,6 +139,10 @@ await t.test("a pod that cannot be running, and has another tool's finalizer, ho
   await eventually('the releases', async () => (await left()).length <= 2);
   for (const name of ['queued', 'ended', 'no-options'])
     await t.resolves(eventOn(ns, name, 'PodsLeftBehind', new RegExp(`${podNames[name]}.*example.com/pin`)), name);
+  const told = async (name) => (await eventsOn(ns, name, 'PodsLeftBehind')).map((each) => each.involvedObject.kind);
+  await eventually('the Events', async () => (await told('deleted-cron')).length > 1 && (await told('live-cron'))[0]);
   await at(60);
   t.same(await left(), ['running', 'given'], 'a pod that may be running holds it for good');
+  t.same((await told('deleted-cron')).sort(), ['CronJob', 'Job']);
+  t.same(await told('live-cron'), ['Job'], 'a live parent above it is not said to be released');
 });

@@ -44,7 +44,7 @@ export class Releases {
   async asLeaving(scope: Scope, pods: readonly KubeObject[]): Promise<void> {
     const { object: parent } = scope;
     await this.#release(scope, 'left-behind', 'its last pods cannot be running', unstampWhole(parent));
-    for (const each of [parent, topOf(scope)]) {
+    for (const each of [parent, topOf(scope)].filter(isTerminating)) {
       this.#context.events.record(each, 'Warning', 'PodsLeftBehind', describeLeftBehind(each, pods));
     }
   }

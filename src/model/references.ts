@@ -1,3 +1,4 @@
+import { nameOf } from '../base/text.js';
 import { apiVersionOf, KINDS, ownerKindOf } from './kinds.js';
 import { LABELS, MARKS } from './names.js';
 import { isReadyForTeardown, isTerminating, type OwnerReference, type KubeObject } from './objects.js';
@@ -44,6 +45,11 @@ export function outdatedReference(object: KubeObject): OwnerReference | undefine
     isTerminating(object) || !appliesTo('owner', object.kind) ? undefined : object.annotations?.[MARKS.boundTo];
   const ours = uid ? object.ownerReferences.find((each) => each.uid === uid && couldBeOurs(each)) : undefined;
   return ours && !referencesFor(object, namedOwner(object)).includes(ours) ? ours : undefined;
+}
+
+/** Why its old owner waits, as a clause. */
+export function describeOutdated(object: KubeObject): string {
+  return `${nameOf(object)} has yet to lose the reference to its old owner`;
 }
 
 export function couldBeOurs(reference: OwnerReference): boolean {

@@ -14,10 +14,12 @@ const PHASE_ORDER = ['New', 'Pending', 'Running', 'Complete', 'Failed'];
 export function configIdOf(pod: KubeObject, rollout: KubeObject | undefined): string | undefined {
   const config = deployerOf(pod)?.config;
   if (!rollout || !config) return undefined;
-  const controller = controllerOf(rollout);
   const replaced = pod.ownerReferences.some(({ name, uid }) => name === rollout.name && uid !== rollout.uid);
-  const named = rollout.annotations?.[FOREIGN_ANNOTATIONS.rolloutConfig] ?? controller?.name;
-  return named === config && !replaced ? idOf(config, rollout) : undefined;
+  return configNameOf(rollout) === config && !replaced ? idOf(config, rollout) : undefined;
+}
+
+function configNameOf(rollout: KubeObject): string | undefined {
+  return rollout.annotations?.[FOREIGN_ANNOTATIONS.rolloutConfig] ?? controllerOf(rollout)?.name;
 }
 
 function idOf(config: string, rollout: KubeObject | undefined): string {
@@ -48,9 +50,8 @@ export function judgeDeployerOf(rollout: KubeObject | undefined): Verdict {
 
 /** The DeploymentConfig of a rollout that has yet to get its deployer. */
 export function configAwaitedBy(rollout: KubeObject): string | undefined {
-  if (rollout.kind !== 'ReplicationController' || phaseOf(rollout) !== 'New' || isTerminating(rollout))
-    return undefined;
-  return rollout.annotations?.[FOREIGN_ANNOTATIONS.rolloutConfig] ?? controllerOf(rollout)?.name;
+  const isWaiting = rollout.kind === 'ReplicationController' && phaseOf(rollout) === 'New' && !isTerminating(rollout);
+  return isWaiting ? configNameOf(rollout) : undefined;
 }
 
 /** Of a namespace's objects, the newest rollout of this DeploymentConfig that lacks a deployer, if no other's is live. */

@@ -1,5 +1,4 @@
 import { SECOND } from '../../../base/duration.js';
-import { nameOf } from '../../../base/text.js';
 import type { Context, Reconciler } from '../../../engine/context.js';
 import type { Guard, Hold } from '../../../engine/guards.js';
 import { skipRefusal } from '../../../kube/api/api-error.js';
@@ -10,7 +9,7 @@ import { changes } from '../../../model/metadata-edit.js';
 import { MARKS } from '../../../model/names.js';
 import type { KubeObject } from '../../../model/objects.js';
 import type { Plan } from '../../../model/plan.js';
-import { outdatedReference } from '../../../model/references.js';
+import { describeOutdated, outdatedReference } from '../../../model/references.js';
 import type { Scope } from '../../../model/scope.js';
 import { KEYS } from '../../../model/settings.js';
 import { missedOwnerEdit } from '../reference.js';
@@ -44,9 +43,7 @@ export class MissedOwnerEdits implements Reconciler, Guard {
     const { cache, now } = this.#context;
     if (plan.action !== 'delete' || object.kind === 'Namespace') return undefined;
     const moving = endedBy(object, plan, cache.index).slice(1).find(outdatedReference);
-    return (
-      moving && { retryAt: now() + SECOND, unseen: `${nameOf(moving)} has yet to lose the reference to its old owner` }
-    );
+    return moving && { retryAt: now() + SECOND, unseen: describeOutdated(moving) };
   }
 
   async #follow(uid: string): Promise<undefined> {

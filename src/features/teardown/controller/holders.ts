@@ -4,7 +4,7 @@ import type { Context } from '../../../engine/context.js';
 import type { FairLimiter } from '../../../kube/queue/fair-limiter.js';
 import type { ObjectIndex } from '../../../model/object-index.js';
 import type { OwnerReference } from '../../../model/objects.js';
-import { outdatedReference, type OwnerState } from '../../../model/references.js';
+import { describeOutdated, outdatedReference, type OwnerState } from '../../../model/references.js';
 import type { Scope } from '../../../model/scope.js';
 import { allLetGo, type Dependent, dependentsOf } from '../teardown.js';
 
@@ -52,7 +52,7 @@ export async function holdersOf(
     ...[...moving].map((dependent) => ({
       dependent,
       ownerUid: parent.uid,
-      doubt: `${nameOf(dependent)} has yet to lose the reference to its old owner`,
+      doubt: describeOutdated(dependent),
     })),
   ];
 }

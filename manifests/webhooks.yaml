@@ -345,30 +345,28 @@ webhooks:
           (!object.metadata.?ownerReferences.orValue([]).exists(r, r.?controller.orValue(false)) ||
           object.metadata.?labels[?'openshift.io/deployer-pod-for.name'].hasValue() ||
           object.metadata.?labels[?'kube-tether.io/exclusive'].hasValue() ||
-          (object.metadata.?annotations[?'kube-tether.io/admitted'].hasValue() ?
+          (object.metadata.?annotations[?'kube-tether.io/admitted'].hasValue() &&
           !((timestamp(object.metadata.creationTimestamp) -
-          timestamp(object.metadata.annotations['kube-tether.io/admitted'])).getSeconds() in [0, -1, -2, -3]) :
-          (object.metadata.?annotations[?'kube-tether.io/last-progress'].hasValue() ||
-          object.metadata.?annotations[?'kube-tether.io/pending-deadline'].hasValue()))) : ((!(request.resource.group +
-          '/' + request.resource.resource in ['/pods', 'apps/deployments', 'apps/replicasets', 'apps/statefulsets',
-          'apps/daemonsets', 'batch/jobs', 'batch/cronjobs', '/replicationcontrollers',
-          'apps.openshift.io/deploymentconfigs', '/services', 'autoscaling/horizontalpodautoscalers', '/configmaps',
-          'networking.k8s.io/ingresses', 'policy/poddisruptionbudgets', 'networking.k8s.io/networkpolicies',
-          '/namespaces', '/endpoints']) && (request.operation == 'CREATE' ?
-          (object.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/')) ||
-          object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/'))) :
-          (object.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
-          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
-          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?labels.orValue({})) ||
-          object.metadata.?labels.orValue({})[k] != oldObject.metadata.?labels.orValue({})[k])) ||
-          oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
-          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
-          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({}))) ||
-          object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          timestamp(object.metadata.annotations['kube-tether.io/admitted'])).getSeconds() in [0, -1, -2, -3]))) :
+          ((!(request.resource.group + '/' + request.resource.resource in ['/pods', 'apps/deployments',
+          'apps/replicasets', 'apps/statefulsets', 'apps/daemonsets', 'batch/jobs', 'batch/cronjobs',
+          '/replicationcontrollers', 'apps.openshift.io/deploymentconfigs', '/services',
+          'autoscaling/horizontalpodautoscalers', '/configmaps', 'networking.k8s.io/ingresses',
+          'policy/poddisruptionbudgets', 'networking.k8s.io/networkpolicies', '/namespaces', '/endpoints']) &&
+          (request.operation == 'CREATE' ? (object.metadata.?labels.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/')) || object.metadata.?annotations.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/'))) : (object.metadata.?labels.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
+          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
+          oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
+          oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
+          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({})))
+          || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',

@@ -58,11 +58,8 @@ const hasLabel = (key: string): string => `object.metadata.?labels[?'${key}'].ha
 const hasMark = (key: string): string => `object.metadata.?annotations[?'${key}'].hasValue()`;
 /** The mark is rounded up, and creationTimestamp, which is set after the last mutating webhook, is rounded down. */
 const HELD_FOR = `(timestamp(object.metadata.creationTimestamp) - timestamp(object.metadata.annotations['${MARKS.admitted}']))`;
-/**
- * The mutating webhook's deleted-owner check does not stand for a pod that another webhook has held since, or that
- * was stamped by a release which makes no such check there. With no stamp at all it is ignored, or we are down.
- */
-const UNCHECKED = `(${hasMark(MARKS.admitted)} ? !(${HELD_FOR}.getSeconds() in [0, -1, -2, -3]) : ${anyOf(hasMark(MARKS.lastProgress), hasMark(MARKS.pendingDeadline))})`;
+/** The mutating webhook's deleted-owner check does not stand for a pod that another webhook has held since. */
+const UNCHECKED = allOf(hasMark(MARKS.admitted), `!(${HELD_FOR}.getSeconds() in [0, -1, -2, -3])`);
 
 export const CONDITIONS = {
   mutatePodUpdates: allOf(

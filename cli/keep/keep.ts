@@ -12,7 +12,6 @@ import { describeBadValue, isLifetime, KEYS, SETTINGS } from '../../src/model/se
 import { whyVoid } from '../../src/validation/void.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
 import { note, print, printJson } from '../shared/output.js';
-import { isTooOld, warnIfTooOld } from '../shared/restraints.js';
 import { findSubject, readAround } from '../shared/subject.js';
 
 export interface KeepOptions extends ClusterOptions {
@@ -46,9 +45,8 @@ export async function keep(typed: string, howLong: string, options: KeepOptions)
   } else print(`${nameOf(object)} has ${KEYS['keep-until']}=${text}. ${describeEnd(end, asked)}`);
   const why = whyVoid(scope, 'keep-until');
   if (why) note(`Warning: ${KEYS['keep-until']} ${why}`);
-  warnIfTooOld(installed, 'keep-until, and deletes it all the same');
   reading.describeGaps().forEach(note);
-  return isTooOld(installed) ? EXIT.incomplete : EXIT.ok;
+  return EXIT.ok;
 }
 
 function readHowLong(typed: string): (now: number) => number {

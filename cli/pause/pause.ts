@@ -8,7 +8,7 @@ import { connect } from '../shared/connect.js';
 import { findService, orUnread } from '../shared/installed.js';
 import { EXIT } from '../shared/options.js';
 import { note, print, printJson } from '../shared/output.js';
-import { editMap, isTooOld, type RestraintOptions, warnIfTooOld } from '../shared/restraints.js';
+import { editMap, type RestraintOptions } from '../shared/restraints.js';
 
 export interface PauseOptions extends RestraintOptions {
   readonly for?: number;
@@ -27,15 +27,13 @@ export async function pause(options: PauseOptions): Promise<number> {
   const [key, until] = [pauseKey(namespace), now + (options.for ?? NEVER)];
   await editMap(client, installed, PAUSE_MAP, { [key]: storedPause(now, until, reason) });
 
-  const obeyed = !isTooOld(installed);
   if (options.output === 'json') {
-    printJson({ paused: true, namespace, until: until < NEVER ? formatTime(until) : undefined, reason, obeyed });
-  } else if (obeyed) {
+    printJson({ paused: true, namespace, until: until < NEVER ? formatTime(until) : undefined, reason });
+  } else {
     print(`Now ${describePause({ key, namespace, until, reason })}.`);
     print(`${NAME} starts no delete or fail of its own there. What users delete is still torn down.`);
-  } else print('The pause is stored.');
-  warnIfTooOld(installed, 'a pause, and goes on deleting');
+  }
   if (installed.service === 'absent')
     note(`No ${NAME} is running from ${installed.namespace}. One that starts there will obey.`);
-  return obeyed ? EXIT.ok : EXIT.incomplete;
+  return EXIT.ok;
 }

@@ -14,7 +14,7 @@ import { namespaceOf } from '../../src/model/objects.js';
 import type { RawConfigMap } from '../../src/model/raw.js';
 import type { AskingOptions } from './confirm.js';
 import type { Installed } from './installed.js';
-import { note, table } from './output.js';
+import { table } from './output.js';
 import type { Reading } from './reading.js';
 
 export interface RestraintOptions extends AskingOptions {
@@ -64,15 +64,6 @@ export async function editMap(
       );
     });
   }
-}
-
-/** The first release publishes no bulletin. */
-export function isTooOld({ service, bulletin }: Installed): boolean {
-  return service === 'running' && !bulletin;
-}
-
-export function warnIfTooOld(installed: Installed, what: string): void {
-  if (isTooOld(installed)) note(`Warning: the running ${NAME} is too old to obey ${what}. Upgrade it.`);
 }
 
 export interface ShownAction {

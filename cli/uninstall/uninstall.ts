@@ -4,7 +4,7 @@ import { APPROVALS_MAP } from '../../src/features/brake/approvals.js';
 import { LEDGER_LEASE } from '../../src/features/brake/ledger.js';
 import { PAUSE_MAP } from '../../src/features/brake/pause.js';
 import { CLAIM_LABEL } from '../../src/features/one-at-a-time/controller/claim-store.js';
-import { hasCode, isAbsent } from '../../src/kube/api/api-error.js';
+import { isAbsent } from '../../src/kube/api/api-error.js';
 import type { KubeClient, NamedAddress } from '../../src/kube/api/client.js';
 import { type Kind, KINDS } from '../../src/model/kinds.js';
 import { CERTIFICATE_SECRET, LABELS, NAME } from '../../src/model/names.js';
@@ -13,7 +13,7 @@ import { type AskingOptions, confirmed, requireTerminal } from '../shared/confir
 import { connect } from '../shared/connect.js';
 import { findService, readRegistrations, registeredNamespace } from '../shared/installed.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
-import { note, pasteable, print, printJson } from '../shared/output.js';
+import { pasteable, print, printJson } from '../shared/output.js';
 import { stopService } from './stop-service.js';
 import { stripStamps } from './strip-stamps.js';
 
@@ -47,13 +47,7 @@ export async function uninstall(options: AskingOptions): Promise<number> {
   try {
     for (const name of await leaseNames(client, namespace)) await remove('Lease', { namespace, name });
     await remove('Secret', { namespace, name: CERTIFICATE_SECRET });
-    // These take a right that uninstalling has not always needed, and do no harm where they stay.
-    for (const name of [PAUSE_MAP, APPROVALS_MAP]) {
-      await remove('ConfigMap', { namespace, name }).catch((error: unknown) => {
-        if (!hasCode(error, 403)) throw error;
-        note(`If there is a configmap/${name} in ${namespace}, it stays: you may not delete it`);
-      });
-    }
+    for (const name of [PAUSE_MAP, APPROVALS_MAP]) await remove('ConfigMap', { namespace, name });
   } catch (error) {
     problems.push(messageOf(error));
   }

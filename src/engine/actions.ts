@@ -57,7 +57,7 @@ export class Actions {
       if (this.#announce(scope, plan)) metrics.actions.inc({ ...labels, result: 'audit' });
       return plan;
     }
-    // Only an Event, so that it takes no right that the first release lacked.
+    // A Job has no condition for a report.
     if (plan.action === 'report' && isJob(object)) {
       if (this.#announce(scope, plan, false)) metrics.actions.inc({ ...labels, result: 'done' });
       return plan;

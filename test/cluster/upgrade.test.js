@@ -182,7 +182,6 @@ await t.test('the release takes over again', async (t) => {
   await service.restart({ main: released.main });
   await Promise.all(teardowns.map((finish) => finish(t)));
   await nothingIsLost(t);
-  t.match(await tether(['pause', '-n', stored.name], cluster.env), { stderr: /too old to obey a pause/ });
 
   await ns.remove('Pod', 'first');
   await gone(ns, 'Pod', 'first');

@@ -13,7 +13,6 @@ export const PLANTED_BUGS = {
     ['src/kube/edit-metadata.js', '[sameVersion, ', '['],
   ],
   'no-owner-check': [['webhooks/rules/teardown.js', '!needsOwnerCheck(admission)', 'true']],
-  'no-check-while-mutating': [['webhooks/routes.js', '...ONE_CALL_RULES', '...[]']],
   // The release then rests on the cache alone, and waits for nothing that may be in flight.
   'no-wait-for-creates': [
     ['src/features/teardown/controller/in-flight-creates.js', 'return createsEndAt(', 'return 0 && createsEndAt('],

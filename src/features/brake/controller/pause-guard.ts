@@ -50,7 +50,7 @@ export class PauseGuard implements Guard {
     return { retryAt: Math.min(pause.until, now + atMostMs), shown };
   }
 
-  /** A list, because the first release's rights have no get on ConfigMaps. */
+  /** A list, since the service may get no ConfigMap. */
   async #read(): Promise<Pause[]> {
     const { cache, client, signal } = this.#context;
     const selection = {

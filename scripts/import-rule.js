@@ -12,6 +12,7 @@ const ROWS = [
   ['src/features/planners'],
   ['src/features/upgrade'],
   ['src/features/*'],
+  ['src/lifetimes'],
   ['src/engine'],
   ['src/kube'],
   ['src/kube/cache'],
@@ -24,10 +25,23 @@ const ROWS = [
 const ENTRY = 'cli/main';
 
 /** These only decide. In a feature, that is everything but its controller. */
-export const PURE = ['src/features/**', 'src/inspect/**', 'src/validation/**', 'src/model/**', 'src/base/**'];
-export const CONTROLLERS = ['src/features/*/controller.ts', 'src/features/*/controller/**'];
-const IS_PURE = /^src\/(features\/(?![^/]+\/controller(\/|$))|(inspect|validation|model|base)\/)/;
-const DOES_IO = /^(node:(?!util$|crypto$)|src\/(engine|kube|telemetry)\/|src\/features\/[^/]+\/controller(\/|$))/;
+export const PURE = [
+  'src/features/**',
+  'src/lifetimes/**',
+  'src/inspect/**',
+  'src/validation/**',
+  'src/model/**',
+  'src/base/**',
+];
+export const CONTROLLERS = [
+  'src/features/*/controller.ts',
+  'src/features/*/controller/**',
+  'src/lifetimes/controller/**',
+];
+const IS_PURE =
+  /^src\/(features\/(?![^/]+\/controller(\/|$))|lifetimes\/(?!controller\/)|(inspect|validation|model|base)\/)/;
+const DOES_IO =
+  /^(node:(?!util$|crypto$)|src\/(engine|kube|telemetry)\/|src\/(features\/[^/]+|lifetimes)\/controller(\/|$))/;
 
 /** The row and folder of a path without its extension. The longest name wins, and a name wins over `*`. */
 function placeOf(path) {

@@ -2,13 +2,14 @@ import { NEVER, parseDuration } from '../../src/base/duration.js';
 import { UserError } from '../../src/base/errors.js';
 import { nameOf } from '../../src/base/text.js';
 import { formatTime } from '../../src/base/time.js';
-import { keepUntilOn } from '../../src/features/ttl/keep.js';
-import { factsIn, plansFor, scopeIn } from '../../src/inspect/snapshot.js';
+import { endsOf } from '../../src/features/planners.js';
+import { factsIn, scopeIn } from '../../src/inspect/snapshot.js';
 import { editVersion } from '../../src/kube/edit-metadata.js';
+import { keepUntilOn } from '../../src/lifetimes/keep.js';
 import { namespaceOf } from '../../src/model/objects.js';
 import { describeSource } from '../../src/model/plan-text.js';
 import type { Plan } from '../../src/model/plan.js';
-import { describeBadValue, isLifetime, KEYS, SETTINGS } from '../../src/model/settings.js';
+import { describeBadValue, KEYS, SETTINGS } from '../../src/model/settings.js';
 import { whyVoid } from '../../src/validation/void.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
 import { note, print, printJson } from '../shared/output.js';
@@ -36,9 +37,7 @@ export async function keep(typed: string, howLong: string, options: KeepOptions)
   const reading = await readAround({ ...subject, object });
   const snapshot = reading.snapshot(installed);
   const scope = scopeIn(snapshot, object);
-  const end = plansFor(scope, factsIn(snapshot)).find(
-    ({ setting, at }) => setting && isLifetime(setting.key) && at < NEVER,
-  );
+  const end = endsOf(scope, factsIn(snapshot)).find(({ at }) => at < NEVER);
   if (options.output === 'json') {
     const ends = end && formatTime(end.at);
     printJson({ object: nameOf(object), namespace: namespaceOf(object), keepUntil: text, ends, unread: reading.gaps });

@@ -2,7 +2,6 @@ import { formatDuration } from '../../src/base/duration.js';
 import { UserError } from '../../src/base/errors.js';
 import { count, nameOf, quote } from '../../src/base/text.js';
 import { optedIn } from '../../src/inspect/opt-in.js';
-import { undatedRuns } from '../../src/inspect/run-forecast.js';
 import { type Step, Timeline } from '../../src/inspect/timeline.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
 import { discover } from '../../src/kube/api/discovery.js';
@@ -36,7 +35,8 @@ export async function plan(options: PlanOptions): Promise<number> {
   const { snapshot, stamped } = optedIn(reading.snapshot(installed), options.set ?? {});
   const timeline = new Timeline(snapshot, snapshot.now + options.within);
   const events = await readEvents(client, reading, timeline.namespacesThatNeedEvents());
-  const undated = undatedRuns(snapshot)
+  const undated = timeline
+    .undatedRuns()
     .filter(isSelected)
     .map((run) => ({ namespace: run.namespace, object: nameOf(run) }));
   const steps = timeline.play(restraints, events).filter(({ object }) => isSelected(object));

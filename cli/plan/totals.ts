@@ -1,6 +1,6 @@
 import { count } from '../../src/base/text.js';
 import type { Step } from '../../src/inspect/timeline.js';
-import { requestsOf } from '../../src/model/freed.js';
+import { requestsOf } from '../../src/model/ended-by.js';
 import type { KubeObject } from '../../src/model/objects.js';
 import { table } from '../shared/output.js';
 

@@ -1,7 +1,7 @@
 import { nameOf, printable } from '../base/text.js';
 import { formatTime } from '../base/time.js';
 import { isRefusal, isStale, NotSent } from '../kube/api/api-error.js';
-import { endedBy, requestsOf } from '../model/freed.js';
+import { endedBy, requestsOf } from '../model/ended-by.js';
 import { isJob, type Job } from '../model/jobs.js';
 import { KINDS } from '../model/kinds.js';
 import { DEADLINE_CONDITION, DEADLINE_REASON, STRANDED_REASON } from '../model/names.js';

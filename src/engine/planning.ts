@@ -18,10 +18,8 @@ export interface Confirmed {
   readonly events: readonly PodEvent[];
 }
 
-interface Sight {
-  readonly what: string;
-  readonly at: number;
-}
+/** What a planner has given to `firstSeen`, and since when. */
+type Sights = ReadonlyMap<string, number>;
 
 interface LiveFacts {
   readonly objects?: ReadonlyMap<string, KubeObject | 'gone'>;
@@ -35,8 +33,8 @@ export class Planning {
   readonly #context: Context;
   readonly #planners: readonly Planner[];
   readonly #recall: (object: KubeObject) => Partial<Moment> | undefined;
-  /** By UID: what each planner last gave to `firstSeen`. */
-  readonly #sights = new Map<string, Map<Planner, Sight>>();
+  /** By UID. */
+  readonly #sights = new Map<string, Map<Planner, Sights>>();
 
   constructor(
     context: Context,
@@ -70,15 +68,16 @@ export class Planning {
     // Read last: they are the only sign of a start that is under way.
     const reading = readsEvents ? eventsOn(client, object, { signal }) : Promise.resolve([]);
     const events = (await reading.catch(skipRefusal)) ?? [];
-    const [plan] = this.#ask([planner], scope, { objects: new Map(objects), events, contents: inside ?? pods });
+    const plans = this.#ask([planner], scope, { objects: new Map(objects), events, contents: inside ?? pods });
+    const plan = plans.find(({ id }) => id === cached.id);
     // Only a report can do without them.
     if (plan && plan.action !== 'report') await reading;
     return { scope, plan: plan && readsNoMoreThan(cached, plan) ? plan : undefined, events };
   }
 
   /** What the same planner makes of the cache as it is now. */
-  askAgain(object: KubeObject, { planner }: Planned, events: readonly PodEvent[]): Plan | undefined {
-    return this.#ask([planner], this.#context.cache.scopeOf(object), { events })[0];
+  askAgain(object: KubeObject, { planner, id }: Planned, events: readonly PodEvent[]): Plan | undefined {
+    return this.#ask([planner], this.#context.cache.scopeOf(object), { events }).find((plan) => plan.id === id);
   }
 
   forget(uid: string): void {
@@ -89,8 +88,8 @@ export class Planning {
     const { cache, bulkhead, tuning, startedAt, upgradedAt } = this.#context;
     const { object } = scope;
     const now = this.#context.now();
-    let earlier: Sight | undefined;
-    let sight: Sight | undefined;
+    let earlier: Sights | undefined;
+    let seen: Map<string, number> | undefined;
     const facts: Facts = {
       now,
       watchingSince: startedAt,
@@ -99,25 +98,28 @@ export class Planning {
       nodeQuarantineMs: tuning.nodeQuarantineMs,
       events: live?.events ?? [],
       find: (name) => live?.objects?.get(nameOf(name)) ?? cache.find(name),
-      firstSeen: (what, since = now) =>
-        (sight = earlier?.what === what ? earlier : { what, at: earlier ? now : since }).at,
+      firstSeen(what, since = now) {
+        const at = earlier ? (earlier.get(what) ?? now) : since;
+        (seen ??= new Map()).set(what, at);
+        return at;
+      },
       ...this.#recall(object),
     };
 
     const plans: Planned[] = [];
     for (const planner of planners) {
-      [earlier, sight] = [this.#sights.get(object.uid)?.get(planner), undefined];
-      const plan = bulkhead.run(planner, object, () => planner(scope, facts));
-      if (plan && !plan.foretold) plans.push({ planner, ...plan });
+      [earlier, seen] = [this.#sights.get(object.uid)?.get(planner), undefined];
+      const made = bulkhead.run(planner, object, () => planner(scope, facts)) ?? [];
+      for (const plan of made) if (!plan.foretold) plans.push({ planner, ...plan });
       // What Events have shown stands until they are read again.
-      if (sight !== earlier && (live ?? !plan?.readsEvents)) this.#remember(object.uid, planner, sight);
+      if (seen !== earlier && (live ?? !made[0]?.readsEvents)) this.#remember(object.uid, planner, seen);
     }
     return plans;
   }
 
-  #remember(uid: string, planner: Planner, sight: Sight | undefined): void {
-    const sights = this.#sights.get(uid) ?? new Map<Planner, Sight>();
-    if (sight) sights.set(planner, sight);
+  #remember(uid: string, planner: Planner, seen: Sights | undefined): void {
+    const sights = this.#sights.get(uid) ?? new Map<Planner, Sights>();
+    if (seen) sights.set(planner, seen);
     else sights.delete(planner);
     if (sights.size > 0 && this.#context.cache.index.get(uid)) this.#sights.set(uid, sights);
     else this.#sights.delete(uid);

@@ -1,46 +1,54 @@
-import { nextOwnerOf, MAX_DEPTH } from '../model/scope.js';
-import type { Planner } from '../model/plan.js';
-import { isLifetime } from '../model/settings.js';
-import { planForCreation } from './creations/creations.js';
+import { type End, endOf } from '../lifetimes/end.js';
+import type { Lifetime } from '../lifetimes/lifetime.js';
+import { withNotice } from '../lifetimes/notice.js';
+import type { Facts, Plan, Planner } from '../model/plan.js';
+import { MAX_DEPTH, nextOwnerOf, type Scope } from '../model/scope.js';
+import { CREATIONS_TTL } from './creations/creations.js';
 import { failingWithFirstPod } from './jobs/fail-fast.js';
-import { planForFinishedJob } from './jobs/finished.js';
+import { JOB_TTL } from './jobs/finished.js';
 import { planForPodlessJob } from './jobs/podless.js';
-import { planForFinished, planForGhost } from './leftovers/leftovers.js';
+import { FINISHED_TTL } from './leftovers/finished.js';
+import { planForGhost } from './leftovers/ghosts.js';
 import { planForDeadline } from './pending/deadline.js';
-import { planForDetached } from './scratch/detached.js';
-import { planForScratch } from './scratch/scratch.js';
-import { withKeep } from './ttl/keep.js';
-import { withNotice } from './ttl/notice.js';
-import { planForTtl } from './ttl/ttl.js';
+import { DETACHED_TTL } from './scratch/detached.js';
+import { SCRATCH_TTL } from './scratch/scratch-ttl.js';
+import { DEFAULT_TTL } from './ttl/default-ttl.js';
+import { IDLE_TTL } from './ttl/idle-ttl.js';
+import { TTL } from './ttl/ttl.js';
 import { afterUpgrade } from './upgrade.js';
+
+export const LIFETIMES: readonly Lifetime[] = [
+  TTL,
+  IDLE_TTL,
+  DEFAULT_TTL,
+  SCRATCH_TTL,
+  DETACHED_TTL,
+  CREATIONS_TTL,
+  FINISHED_TTL,
+  JOB_TTL,
+];
+
+/** One for each lifetime that the object has, earliest first. */
+export function endsOf(scope: Scope, facts: Facts): End[] {
+  const ends = isWithinReach(scope) ? endOf(LIFETIMES, scope, facts) : [];
+  return ends
+    .flatMap((end) => (withNotice(scope, afterUpgrade(scope, end, facts), facts) ?? []) as End)
+    .sort((a, b) => a.at - b.at);
+}
+
+const DEADLINES = [planForDeadline, failingWithFirstPod(planForDeadline), planForPodlessJob, planForGhost];
 
 /** Every reason for which we delete, fail or report of our own accord. The controller and the commands ask this list. */
 export const PLANNERS: readonly Planner[] = [
-  planForDeadline,
-  failingWithFirstPod(planForDeadline),
-  planForPodlessJob,
-  planForGhost,
-  planForFinished,
-  planForFinishedJob,
-  planForTtl,
-  planForScratch,
-  planForDetached,
-  planForCreation,
-].map((planner) => withinReach(keptAndAnnounced(planner)));
-
-/** Here, so that no lifetime can forget either. */
-function keptAndAnnounced(planner: Planner): Planner {
-  return (scope, facts) => {
-    const plan = planner(scope, facts);
-    if (!plan?.setting || !isLifetime(plan.setting.key)) return plan && afterUpgrade(scope, plan, facts);
-    return withNotice(scope, afterUpgrade(scope, withKeep(scope, plan, facts.index), facts), facts);
-  };
-}
+  ...DEADLINES.map((planner) => (scope: Scope, facts: Facts): Plan[] => {
+    const plan = isWithinReach(scope) && planner(scope, facts);
+    return plan ? [afterUpgrade(scope, plan, facts)] : [];
+  }),
+  endsOf,
+];
 
 /** An owner that is further up than settings reach might have kept the object. */
-function withinReach(planner: Planner): Planner {
-  return (scope, facts) => {
-    const last = scope.owners[MAX_DEPTH - 1];
-    return last && nextOwnerOf(last) ? undefined : planner(scope, facts);
-  };
+function isWithinReach({ owners }: Scope): boolean {
+  const last = owners[MAX_DEPTH - 1];
+  return !last || !nextOwnerOf(last);
 }

@@ -5,8 +5,8 @@ import type { Moment, Plan } from '../model/plan.js';
 import { type Origin, resolve, type Scope, topOf } from '../model/scope.js';
 import type { SettingKey } from '../model/settings.js';
 import { podScopeOf } from './jobs/podless.js';
-import { isReplica } from './leftovers/leftovers.js';
-import { promisedOn } from './ttl/notice.js';
+import { isReplica } from './leftovers/finished.js';
+import { promisedOn } from '../lifetimes/notice.js';
 import { isNewSpelling } from './ttl/ttl.js';
 
 /** The keys by which the first release deleted and failed. */

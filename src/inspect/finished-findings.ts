@@ -1,7 +1,7 @@
 import { NEVER, parseLifetime } from '../base/duration.js';
 import { count, nameOf } from '../base/text.js';
 import { whyNoJobTtl } from '../features/jobs/finished.js';
-import { takesFinishedTtl } from '../features/leftovers/leftovers.js';
+import { takesFinishedTtl } from '../features/leftovers/finished.js';
 import { isJob, type Job } from '../model/jobs.js';
 import { workloadKindOf } from '../model/kinds.js';
 import { controllerOf, isFinished, isMirror, isPod, isTerminating, kubectl } from '../model/objects.js';
@@ -58,7 +58,9 @@ function isKeptOnPurpose(scope: Scope): boolean {
 
 function willGo({ object, owners, mode }: Scope, snapshot: Snapshot): boolean {
   const isDeleted = (each: KubeObject): boolean =>
-    plansFor(scopeIn(snapshot, each), factsIn(snapshot)).some(({ action }) => action === 'delete');
+    plansFor(scopeIn(snapshot, each), factsIn(snapshot)).some(
+      ({ action, at, kept }) => action === 'delete' && (at < NEVER || kept),
+    );
   return owners.some(isTerminating) || (mode === 'enforce' && [object, ...owners].some(isDeleted));
 }
 

@@ -1,16 +1,17 @@
 import { formatDuration, NEVER } from '../base/duration.js';
 import { count, nameOf } from '../base/text.js';
+import { formatTime } from '../base/time.js';
 import { resolveJobTtl, whyNoJobTtl } from '../features/jobs/finished.js';
-import { finishedTtlOf } from '../features/leftovers/leftovers.js';
+import { finishedTtlOf } from '../features/leftovers/finished.js';
 import { causeOf, nodeOf } from '../features/pending/cause.js';
 import { planForDeadline } from '../features/pending/deadline.js';
 import { outcomeOf } from '../features/pending/outcome.js';
 import { correctedSetOf } from '../features/pending/outdated.js';
-import { PLANNERS } from '../features/planners.js';
+import { runOf } from '../features/scratch/runs.js';
 import { giveUpTime, teardownStepOf, treeOf } from '../features/teardown/teardown.js';
-import { whyNamedStays } from '../features/ttl/named-kinds.js';
+import { whyNamedStays } from '../features/ttl/own-lifetime.js';
+import { type End, isEnd } from '../lifetimes/end.js';
 import { isJob } from '../model/jobs.js';
-import { lastDeployOf } from '../features/ttl/ttl.js';
 import { isNamedKind } from '../model/kinds.js';
 import { LABELS } from '../model/names.js';
 import {
@@ -31,10 +32,9 @@ import { foretellPlan, willIn } from '../model/plan-text.js';
 import type { Facts } from '../model/plan.js';
 import { isScratch, wasFailedByUs } from '../model/pod-roles.js';
 import { awaitedOwner } from '../model/references.js';
-import { isManaged, neverManaged, ownText, type Scope, wantsTeardown } from '../model/scope.js';
+import { isManaged, neverManaged, type Scope, wantsTeardown } from '../model/scope.js';
 import { type Refusals, waitOf } from './parent-findings.js';
-import { runForecastsOf } from './run-forecast.js';
-import { factsIn, isNodeGone, scopeIn, type Snapshot } from './snapshot.js';
+import { factsIn, isNodeGone, plansFor, scopeIn, type Snapshot } from './snapshot.js';
 
 /** One thing that will happen, or that holds. */
 export interface Forecast {
@@ -97,11 +97,6 @@ function standingOf(scope: Scope, snapshot: Snapshot): Forecast[] {
     return [...facts, { text: `kube-tether leaves it alone: it is ${isMirror(object) ? 'a mirror pod' : 'ignored'}.` }];
   }
   const stays = isNamedKind(object.kind) && !owner && whyNamedStays(scope, snapshot.index);
-  if (ownText(object, 'idle-ttl') !== undefined && !owner && !lastDeployOf(object, snapshot.index)) {
-    facts.push({
-      text: 'Its idle-ttl never ends: its managedFields show no write by a client. Deploy it again, or give it a ttl.',
-    });
-  }
   if (stays) facts.push({ text: `No lifetime of its own ends it: ${stays}.` });
   if (isParent(object) && (hasOurFinalizer(object) || (mode === 'audit' && !owner && wantsTeardown(scope)))) {
     const pods = treeOf(scope, snapshot.index).filter(isPod).length;
@@ -110,7 +105,7 @@ function standingOf(scope: Scope, snapshot: Snapshot): Forecast[] {
     facts.push({ text: `When it is deleted, it ${waits} until its pods are gone${now}.` });
   }
   if (isPod(object) && !isFinished(object) && !isTerminating(object)) {
-    facts.push(...afterItsEnd(scope, (failed) => finishedTtlOf({ ...scope, object }, failed)));
+    facts.push(...afterItsEnd(scope, (failed) => finishedTtlOf(scope, failed)));
     if (isScratch(object)) facts.push({ text: 'It is a scratch pod. To keep it:', command: keepCommand(object) });
   }
   if (isJob(object) && !isTerminating(object)) {
@@ -120,7 +115,10 @@ function standingOf(scope: Scope, snapshot: Snapshot): Forecast[] {
     if (why && ttlOf(object.failed) < NEVER)
       facts.push({ text: `job-ttl and failed-ttl pass over a Job that ${why}.` });
   }
-  return [...facts, ...runForecastsOf(scope, snapshot)];
+  const run = runOf(scope)?.object;
+  if (run && !isPod(run))
+    facts.push({ text: `${nameOf(run)} is a scratch parent. To keep it:`, command: keepCommand(run) });
+  return facts;
 }
 
 function afterItsEnd({ mode }: Scope, ttlOf: (failed: boolean) => number): Forecast[] {
@@ -135,22 +133,33 @@ function afterItsEnd({ mode }: Scope, ttlOf: (failed: boolean) => number): Forec
 function timedForecastsOf(scope: Scope, snapshot: Snapshot, events: readonly PodEvent[]): Forecast[] {
   const { object, mode } = scope;
   const facts = factsIn(snapshot, isPod(object) ? events : snapshot.createFailuresOf?.(object));
-  const forecasts = PLANNERS.flatMap((planner) => {
+  const ifSeenLongAgo = plansFor(scope, { ...facts, firstSeen: (_, since = 0) => since });
+  const forecasts = plansFor(scope, facts).flatMap((plan): Forecast[] => {
     // Only the leader knows when it first saw something. It was no later than now.
-    const plan = planner(scope, facts);
-    const proviso =
-      plan?.at === planner(scope, { ...facts, firstSeen: (_, since = 0) => since })?.at
-        ? ''
-        : 'By then at the latest: ';
-    if (plan?.kept && plan.at === NEVER) {
-      return {
-        text: `The keep-until of ${nameOf(plan.kept.by)} keeps ${nameOf(object)} for ever, past its ${plan.setting?.key ?? 'ttl'}.`,
-      };
-    }
-    return plan ? { at: plan.at, text: proviso + foretellPlan(object, plan, mode === 'audit') } : [];
+    const proviso = ifSeenLongAgo.some(({ at }) => at === plan.at) ? '' : 'By then at the latest: ';
+    const dated =
+      plan.at < NEVER ? [{ at: plan.at, text: proviso + foretellPlan(object, plan, mode === 'audit') }] : [];
+    return isEnd(plan) ? [...dated, ...undatedOf(scope, plan)] : dated;
   });
   const isDecided = isPod(object) && !planForDeadline(scope, facts) && !isNodeGone(snapshot, object.nodeName);
   return isDecided ? [...afterDeadline({ ...scope, object }, facts), ...forecasts] : forecasts;
+}
+
+/** An end that has no time: it is kept for ever, or its clock has yet to begin. */
+function undatedOf({ object, mode }: Scope, { clock, kept, setting, span, earliest }: End): Forecast[] {
+  if (kept && earliest === NEVER) {
+    return [
+      { text: `The keep-until of ${nameOf(kept.by)} keeps ${nameOf(object)} for ever, past its ${setting.key}.` },
+    ];
+  }
+  if (clock.is === 'running') return [];
+  const notBefore = kept ? `, but by a keep-until not before ${formatTime(earliest)}` : '';
+  const text = `${nameOf(object)} ${willIn(mode)} be deleted ${formatDuration(span)} after ${clock.until}${notBefore}.`;
+  return [
+    clock.why
+      ? { text: `${text} That time has not begun: ${clock.why}.` }
+      : { text: `${text} To keep it:`, command: keepCommand(object) },
+  ];
 }
 
 function afterDeadline(scope: Scope<Pod>, facts: Facts): Forecast[] {

@@ -1,7 +1,7 @@
 import { NEVER } from '../base/duration.js';
 import { nameOf } from '../base/text.js';
 import { formatTime } from '../base/time.js';
-import { ignoredIn } from '../features/ttl/named-kinds.js';
+import { ignoredIn } from '../features/ttl/own-lifetime.js';
 import { applyEdit } from '../model/metadata-edit.js';
 import { ObjectIndex } from '../model/object-index.js';
 import { kubectl, type KubeObject } from '../model/objects.js';

@@ -1,7 +1,7 @@
 import { NEVER } from '../base/duration.js';
 import { nameOf } from '../base/text.js';
 import { formatTime } from '../base/time.js';
-import { latestKeepOver } from '../features/ttl/keep.js';
+import { latestKeepOver } from '../lifetimes/keep.js';
 import { kubectl, type KubeObject } from '../model/objects.js';
 import { type Finding, scopeIn, type Snapshot } from './snapshot.js';
 

@@ -46,6 +46,7 @@ export function factsIn(snapshot: Snapshot, events: readonly PodEvent[] = []): F
     index,
     nodeQuarantineMs,
     events,
+    kubelets: bulletin?.kubelets,
     find,
     firstSeen: (_, since = now) => since,
   };
@@ -53,7 +54,7 @@ export function factsIn(snapshot: Snapshot, events: readonly PodEvent[] = []): F
 
 /** Earliest first. */
 export function plansFor(scope: Scope, facts: Facts): Plan[] {
-  return PLANNERS.flatMap((planner) => planner(scope, facts) ?? []).sort((a, b) => a.at - b.at);
+  return PLANNERS.flatMap((planner) => planner(scope, facts)).sort((a, b) => a.at - b.at);
 }
 
 /** Something that `tether scan` reports. */

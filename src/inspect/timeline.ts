@@ -1,8 +1,10 @@
-import { MINUTE, SECOND } from '../base/duration.js';
+import { MINUTE, NEVER, SECOND } from '../base/duration.js';
 import { nameOf } from '../base/text.js';
 import { wholeSecond } from '../base/time.js';
+import { DETACHED, podsToWatch } from '../features/scratch/detached.js';
+import { isEnd } from '../lifetimes/end.js';
 import { DEFAULT_TUNING } from '../model/bulletin.js';
-import { endedBy } from '../model/freed.js';
+import { endedBy } from '../model/ended-by.js';
 import { isJob, type Job } from '../model/jobs.js';
 import { isPod, type KubeObject, type ObjectName, type Pod, type PodEvent } from '../model/objects.js';
 import type { Facts, Plan } from '../model/plan.js';
@@ -34,6 +36,15 @@ export class Timeline {
     this.#snapshot = snapshot;
     this.#until = until;
     this.#first = [...snapshot.index.all()].map((object) => this.#plan(object, snapshot.now));
+  }
+
+  /** The runs that `detached-ttl` will end at a time that only their nodes' counts can tell. */
+  undatedRuns(): KubeObject[] {
+    const isUndated = (plan: Plan): boolean =>
+      isEnd(plan) && plan.reason === DETACHED && plan.clock.is === 'waiting' && plan.earliest < NEVER;
+    return this.#first.flatMap(([scope, plans]) =>
+      plans.some(isUndated) && podsToWatch(scope, this.#snapshot.index).length > 0 ? scope.object : [],
+    );
   }
 
   /** Events decide the cause, so they are needed wherever the controller would read them. */

@@ -1,5 +1,6 @@
-import { nameOf, shorten } from '../base/text.js';
-import { isPod, type KubeObject } from './objects.js';
+import { nameOf, shorten, withArticle } from '../base/text.js';
+import { workloadKindOf } from './kinds.js';
+import { controllerOf, isPod, type KubeObject } from './objects.js';
 import type { Plan } from './plan.js';
 import type { Mode, Origin } from './scope.js';
 import type { SettingKey } from './settings.js';
@@ -54,6 +55,16 @@ export function describeSource(source: KubeObject | 'flag', key: SettingKey): st
 
 export function describeCeiling(by: KubeObject | 'flag'): string {
   return `the most that ${describeSource(by, 'ceilings')} allow${by === 'flag' ? 's' : ''}`;
+}
+
+/** Why a key that is for top objects does nothing on this one, if it has a controller. It reads after the key's name. */
+export function describeControlled(object: KubeObject, proviso = ''): string | undefined {
+  const controller = controllerOf(object);
+  if (!controller) return undefined;
+  const remedy = workloadKindOf(controller)
+    ? 'put it on the top parent'
+    : `it goes when its ${controller.kind} is deleted`;
+  return `means nothing on ${withArticle(object.kind)} that has a controller${proviso}: ${remedy}`;
 }
 
 export function willIn(mode: Mode): string {

@@ -1,3 +1,4 @@
+import type { Bulletin } from './bulletin.js';
 import type { ObjectIndex } from './object-index.js';
 import type { KubeObject, ObjectName, PodEvent } from './objects.js';
 import type { Reason } from './reasons.js';
@@ -5,6 +6,8 @@ import type { Origin, Scope } from './scope.js';
 
 /** Something that we do to an object of our own accord. */
 export interface Plan {
+  /** Tells apart the plans of one planner. */
+  readonly id?: string;
   /** Not before this time. */
   readonly at: number;
   /** `force-delete` first fails a pod whose node is gone. `report` only records. */
@@ -52,7 +55,7 @@ export interface Notice {
 }
 
 /** One reason for which we may act. It is pure, so that the controller and the commands get the same answer. */
-export type Planner = (scope: Scope, facts: Facts) => Plan | undefined;
+export type Planner = (scope: Scope, facts: Facts) => readonly Plan[];
 
 /** What a planner may know beyond the object's scope. */
 export interface Facts extends Moment {
@@ -60,6 +63,8 @@ export interface Facts extends Moment {
   readonly nodeQuarantineMs: number;
   /** The object's Events, oldest first. Empty until they have been read. */
   readonly events: readonly PodEvent[];
+  /** For the commands: the leader's counts of sessions. */
+  readonly kubelets?: Bulletin['kubelets'];
   /** Undefined if it is not known whether there is such an object. */
   find(name: ObjectName): KubeObject | 'gone' | undefined;
   /**

@@ -47,6 +47,10 @@ export function parseTtl(text: string): Parsed<Ttl> {
   return { value: isTime ? { at: parsed.value } : { after: parsed.value } };
 }
 
+export function expiryOf(ttl: Ttl, createdAt: number): number {
+  return 'at' in ttl ? ttl.at : createdAt + ttl.after;
+}
+
 export function parseKeepUntil(text: string): Parsed<number> {
   if (/^(forever|never)$/i.test(text.trim())) return { value: NEVER };
   return parseDuration(text).value === undefined ? parseTime(text) : { problem: 'a duration does not say from when' };

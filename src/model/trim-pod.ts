@@ -50,7 +50,7 @@ export function podOf(common: KubeObject, pod: RawPod): Pod {
     stopped: isOver && !wasFailedForItsKubelet && !status?.containerStatuses?.some(({ state }) => state?.running),
     stranded: holding?.some(({ reason }) => reason === STRANDED_REASON) ?? false,
     reportedFor: report && (report.reason ?? ''),
-    endedAt: isOver ? endOf(pod) : undefined,
+    endedAt: isOver ? finishTimeOf(pod) : undefined,
     ending:
       phase === 'Failed'
         ? { reason: status?.reason, reportSays: brief(report?.message), reportedAt: timeOf(report?.lastTransitionTime) }
@@ -65,7 +65,7 @@ function isTerminal({ spec }: RawPod): boolean {
   return tty === true && !lifecycle?.preStop && spec.terminationGracePeriodSeconds === DEFAULT_GRACE_SECONDS;
 }
 
-function endOf({ status }: RawPod): number | undefined {
+function finishTimeOf({ status }: RawPod): number | undefined {
   const finishedAt = (container: ContainerStatus): number | undefined =>
     timeOf(container.state?.terminated?.finishedAt);
   const main = status?.containerStatuses ?? [];

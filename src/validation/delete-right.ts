@@ -1,14 +1,13 @@
 import { NEVER } from '../base/duration.js';
 import { nameOf, quote } from '../base/text.js';
-import { keepUntilOn } from '../features/ttl/keep.js';
-import { expiryOf } from '../features/ttl/ttl.js';
+import { keepUntilOn } from '../lifetimes/keep.js';
 import { type Admission, deny, type Verdict } from '../model/admission.js';
 import { isWorkloadKind, type Kind } from '../model/kinds.js';
 import { LABELS, MARKS } from '../model/names.js';
 import type { KubeObject } from '../model/objects.js';
 import { hasScratchLabel } from '../model/pod-roles.js';
 import { ownText, resolve } from '../model/scope.js';
-import { parseTtl } from '../model/setting-forms.js';
+import { expiryOf, parseTtl } from '../model/setting-forms.js';
 import {
   appliesOnceNamed,
   appliesTo,

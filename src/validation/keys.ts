@@ -1,7 +1,7 @@
 import { alternatives, nameOf, nearestTo, quote, withArticle } from '../base/text.js';
 import { formatTime } from '../base/time.js';
-import { whyImmortal } from '../features/ttl/named-kinds.js';
-import { expiryOf } from '../features/ttl/ttl.js';
+import { whyNotScratch } from '../features/scratch/runs.js';
+import { whyImmortal } from '../features/ttl/own-lifetime.js';
 import type { Admission, Verdict } from '../model/admission.js';
 import { CHILD_KIND, isNamedKind, type Kind, workloadKindOf } from '../model/kinds.js';
 import { FOREIGN_LABELS, isOurKey, LABELS, MARKS, PREFIX } from '../model/names.js';
@@ -10,10 +10,10 @@ import { hasScratchLabel, mayBeScratch } from '../model/pod-roles.js';
 import type { RawMetadata, RawObject, RawParent } from '../model/raw.js';
 import { isNamed, namedOwner, referenceTo } from '../model/references.js';
 import { holdsCopiedSettings, MODES, neverManaged, ownText, resolveUncapped, type Scope } from '../model/scope.js';
-import { meansChoice } from '../model/setting-forms.js';
+import { expiryOf, meansChoice } from '../model/setting-forms.js';
 import { appliesTo, describeBadValue, KEYS, SETTING_KEYS, type SettingKey, SETTINGS } from '../model/settings.js';
 import { trim } from '../model/trim.js';
-import { whyCapped, whyNotOnKind, whyNotScratch, whyPartial, whyVoid } from './void.js';
+import { whyCapped, whyNotOnKind, whyPartial, whyVoid } from './void.js';
 
 const LABEL_KINDS = new Map<string, Kind | undefined>([
   [LABELS.mode, 'Namespace'],

@@ -1,16 +1,13 @@
 import { NEVER, parseDuration } from '../base/duration.js';
-import { alternatives, commandLine, quote, withArticle } from '../base/text.js';
+import { commandLine, quote } from '../base/text.js';
 import { formatTime } from '../base/time.js';
-import { PLANNERS } from '../features/planners.js';
-import { keepUntilOn } from '../features/ttl/keep.js';
+import { endsOf } from '../features/planners.js';
+import { keepUntilOn } from '../lifetimes/keep.js';
 import { type Admission, deny, type Verdict } from '../model/admission.js';
-import { kindMeantBy } from '../model/default-ttl.js';
-import { gitOpsToolOf } from '../model/deployed-by.js';
-import { isNamedKind, isOtherKind } from '../model/kinds.js';
 import { keepCommand } from '../model/objects.js';
 import { describeCeiling, describeOrigin, willIn } from '../model/plan-text.js';
 import type { Facts } from '../model/plan.js';
-import { ownText, resolve, type Scope } from '../model/scope.js';
+import { ownText, resolve } from '../model/scope.js';
 import { KEYS, type SettingKey } from '../model/settings.js';
 
 /** Before the value is judged as any other, so that the denial can give the time to type. */
@@ -32,14 +29,14 @@ export function warnOfEnds(admission: Admission, facts: Facts): Verdict {
   if (!mayDefault && !isTyped('keep-until') && !isTyped('idle-ttl')) return {};
 
   const object = { ...admission.object, createdAt: old?.createdAt ?? now };
-  const plans = PLANNERS.flatMap((planner) => planner({ ...admission, object }, facts) ?? []);
+  const plans = endsOf({ ...admission, object }, facts);
   const warnings = plans.flatMap(({ setting, kept, at, notice }) => {
-    const { key, cappedBy } = setting ?? {};
+    const { key, cappedBy } = setting;
     const bound = cappedBy && `only until ${formatTime(notice?.dueAt ?? at)}, ${describeCeiling(cappedBy)}`;
     if (bound && kept && isTyped('keep-until')) return `${KEYS['keep-until']} keeps it ${bound}`;
     if (bound && key === 'idle-ttl' && isTyped(key) && !resolve(admission, key).cappedBy)
       return `${KEYS[key]} keeps it ${bound}`;
-    if (!setting || key !== 'default-ttl' || old || at === NEVER) return [];
+    if (key !== 'default-ttl' || old || at === NEVER) return [];
     const when = formatTime(notice?.dueAt ?? at);
     return `this ${object.kind.toLowerCase()} has no ttl, so it ${willIn(mode)} be deleted at ${when}. ${describeOrigin(setting)} To keep it: ${commandLine(...keepCommand(object))}`;
   });
@@ -50,29 +47,4 @@ export function warnOfEnds(admission: Admission, facts: Facts): Verdict {
       ? [`${KEYS['keep-until']} has already passed (at ${formatTime(until)}), and keeps nothing`]
       : warnings,
   };
-}
-
-/** Why one of these keys does nothing on this very object. It reads after the key's name. */
-export function whyVoidForLifetimes(scope: Scope, key: SettingKey): string | undefined {
-  const { kind } = scope.object;
-  if (key === 'default-ttl') {
-    const unknown = [...(resolve(scope, key).value?.keys() ?? [])].filter((word) => word && !kindMeantBy(word));
-    const remedy = "check the spelling, or have it added to the server's --lifetime-kinds";
-    return unknown.length > 0
-      ? `covers no ${alternatives(unknown.map(quote))}, which is no pod, parent or named kind: ${remedy}`
-      : undefined;
-  }
-  const isUnwatched = isOtherKind(kind) && !isNamedKind(kind);
-  if (key !== 'keep-until' || !isUnwatched || (isNamedKind('Namespace') && !ownText(scope.object, 'owner')))
-    return undefined;
-  return `does not keep ${withArticle(kind)} from going with its owner: put it on that owner`;
-}
-
-/** It reads after the key's name. */
-export function whyPutBack({ object }: Scope, key: SettingKey): string | undefined {
-  const tool =
-    (key === 'ttl' || key === 'idle-ttl') &&
-    !/^\s*(never|forever)/i.test(ownText(object, key) ?? '') &&
-    gitOpsToolOf(object);
-  return tool ? `deletes it, but ${tool} seems to track it and would put it back: remove it at its source` : undefined;
 }

@@ -1,39 +1,31 @@
 import { alternatives, nameOf, withArticle } from '../base/text.js';
-import { resolveFinishedTtl } from '../features/leftovers/leftovers.js';
+import { resolveFinishedTtl, whyNoOwnersCovered } from '../features/leftovers/finished.js';
 import { hasOtherOwner } from '../features/owners/reference.js';
-import { isRun } from '../features/scratch/runs.js';
-import { whatOutlives, whyImmortal } from '../features/ttl/named-kinds.js';
-import { resolveTtl } from '../features/ttl/ttl.js';
-import { resolveFailedTtl } from '../model/failed-ttl.js';
+import { LIFETIMES } from '../features/planners.js';
+import { defaultTtlOf } from '../features/ttl/default-ttl.js';
+import { whatOutlives } from '../features/ttl/own-lifetime.js';
+import { resolveFailedTtl } from '../lifetimes/failed-ttl.js';
 import { fullName } from '../model/kind-lists.js';
-import { isNamedKind, isOtherKind, KINDS, workloadKindOf } from '../model/kinds.js';
-import { LABELS } from '../model/names.js';
-import { controllerOf, isPod, type KubeObject } from '../model/objects.js';
-import { describeCeiling } from '../model/plan-text.js';
-import { hasScratchLabel, mayBeScratch } from '../model/pod-roles.js';
-import { namedOwner } from '../model/references.js';
-import { resolve, type Resolved, type Scope } from '../model/scope.js';
-import { appliesOnceNamed, appliesTo, isLifetime, KEYS, type SettingKey, SETTINGS } from '../model/settings.js';
-import { whyPutBack, whyVoidForLifetimes } from './lifetimes.js';
-import { whyVoidForBatch } from './void-batch.js';
+import { isNamedKind, isOtherKind, KINDS } from '../model/kinds.js';
+import { isPod, type KubeObject } from '../model/objects.js';
+import { describeCeiling, describeControlled } from '../model/plan-text.js';
+import { ownText, resolve, type Resolved, type Scope } from '../model/scope.js';
+import {
+  appliesOnceNamed,
+  appliesTo,
+  isInherited,
+  isLifetime,
+  KEYS,
+  type SettingKey,
+  SETTINGS,
+} from '../model/settings.js';
 
 /** Why a setting on this very object does nothing, and what to use. It reads after the key's name. */
 export function whyVoid(scope: Scope, key: SettingKey, before?: KubeObject): string | undefined {
-  const { object } = scope;
-  if (!appliesTo(key, object.kind)) return whyNotOnKind(object.kind, key, fullName(KINDS[object.kind]));
-  const immortal = isOwnLifetime(key) && isNamedKind(object.kind) && whyImmortal(object);
-  if (immortal) return `has no effect, since ${immortal}`;
-  if (object.kind === 'Namespace')
-    return isOwnLifetime(key)
-      ? whyNamespaceStays(scope, key)
-      : (whyVoidForBatch(scope, key) ?? whyVoidForLifetimes(scope, key));
-  return (
-    whyShadowed(object, key, before) ??
-    whyNoRun(scope, key) ??
-    whyVoidForBatch(scope, key) ??
-    whyVoidForLifetimes(scope, key) ??
-    whySwitchedOff(scope, key)
-  );
+  const { kind } = scope.object;
+  if (!appliesTo(key, kind)) return whyNotOnKind(kind, key, fullName(KINDS[kind]));
+  const isHandedDown = kind === 'Namespace' && isInherited(key);
+  return whyShadowed(scope, key, before) ?? (isHandedDown ? undefined : whySwitchedOff(scope, key));
 }
 
 /** What a ceiling makes of a setting on this very object. It reads after the key's name. */
@@ -45,66 +37,45 @@ export function whyCapped(scope: Scope, key: SettingKey): string | undefined {
 /** With the defaults and ceilings that depend on the object. */
 export function resolveAsApplied(scope: Scope, key: SettingKey): Resolved<unknown> {
   const { object } = scope;
-  if (key === 'finished-ttl' && isPod(object)) return resolveFinishedTtl({ ...scope, object });
-  if (key === 'ttl') return resolveTtl(scope);
-  const failed = key === 'failed-ttl' && resolveFailedTtl(scope, object.kind === 'Job' ? 'job-ttl' : 'finished-ttl');
+  if (key === 'finished-ttl' && isPod(object)) return resolveFinishedTtl(scope);
+  if (key === 'ttl') return resolve(scope, key, ownText(object, key) && defaultTtlOf(scope)?.text);
+  const failed = key === 'failed-ttl' && resolveFailedTtl(scope, usualKeyOf(object));
   return failed && failed.key === key ? failed : resolve(scope, key);
 }
 
-/** What a lifetime on this very object leaves behind. It reads after the key's name. */
-export function whyPartial(scope: Scope, key: SettingKey): string | undefined {
-  return isOwnLifetime(key) ? (whatOutlives(scope.object) ?? whyPutBack(scope, key)) : undefined;
+/** What a lifetime on this very object fails to do. It reads after the key's name. */
+export function whyPartial({ object }: Scope, key: SettingKey): string | undefined {
+  return isOwnLifetime(key) ? whatOutlives(object, key) : undefined;
 }
 
 /** `resource` is the kind as the server's lists take it. */
 export function whyNotOnKind(kind: string, key: SettingKey, resource: string): string {
   const place = `put it on ${withArticle(alternatives(SETTINGS[key].kinds.filter((each) => each !== 'named')))}`;
-  const ownable = isOtherKind(kind);
-  const remedy = isOwnLifetime(key) && ownable ? `give it a ${KEYS.owner} that has a ttl` : place;
+  const remedy = isOwnLifetime(key) && isOtherKind(kind) ? `give it a ${KEYS.owner} that has a ttl` : place;
   const naming = appliesOnceNamed(key, kind) ? `, or have ${resource} added to the server's --lifetime-kinds` : '';
   return `means nothing on ${withArticle(kind)}: ${remedy}${naming}`;
 }
 
-/** Why the `scratch` label does nothing on this pod or parent. */
-export function whyNotScratch(scope: Scope): string | undefined {
+function whyShadowed(scope: Scope, key: SettingKey, before: KubeObject | undefined): string | undefined {
   const { object } = scope;
-  if (controllerOf(object)) return `${underController(object)}, and deletes it once it is orphaned`;
-  const subject = withArticle(object.kind);
-  if (isOwned(object)) return `means nothing on ${subject} that has an owner, with which it goes: ${USE_TTL}`;
-  return isRun(scope)
-    ? undefined
-    : `means nothing on ${subject} without ${KEYS['detached-ttl']}: set that, or use ${KEYS.ttl}`;
-}
-
-const USE_TTL = `to end it sooner, give it a ${KEYS.ttl}`;
-
-function whyShadowed(object: KubeObject, key: SettingKey, before: KubeObject | undefined): string | undefined {
-  const controller = controllerOf(object);
-  const isOperators = controller !== undefined && !workloadKindOf(controller);
-  const top = isOperators ? `it goes when its ${controller.kind} is deleted` : 'put it on the top parent';
   switch (key) {
-    case 'ttl':
-    case 'idle-ttl':
-      return controller && `${underController(object)}, and deletes it once it is orphaned: ${top}`;
     case 'owner':
-      if (controller) return `${underController(object)}: ${top}`;
-      return hasOtherOwner(object, before) ? 'has no effect: this object already has an owner' : undefined;
-    case 'scratch-ttl':
-    case 'detached-ttl':
-      if (!mayBeScratch(object))
-        return `means nothing on ${withArticle(object.kind)}, which cannot be scratch: use ${KEYS.ttl}`;
-      if (isOwned(object))
-        return `means nothing on ${withArticle(object.kind)} that has an owner: ${controller ? top : USE_TTL}`;
-      return hasScratchLabel(object)
-        ? undefined
-        : `means nothing on ${withArticle(object.kind)} without the label ${LABELS.scratch}: add that, or use ${KEYS.ttl}`;
+      return (
+        describeControlled(object) ??
+        (hasOtherOwner(object, before) ? 'has no effect: this object already has an owner' : undefined)
+      );
+    case 'finished-owners':
+      return whyNoOwnersCovered(scope);
+    case 'init-timeout':
+      if (!isPod(object) || !object.lacksInit) return undefined;
+      return `means nothing on a Pod that has no ordinary init container: use ${KEYS['pending-timeout']}`;
+    case 'keep-until':
+      if (!isOtherKind(object.kind) || isNamedKind(object.kind)) return undefined;
+      if (isNamedKind('Namespace') && !ownText(object, 'owner')) return undefined;
+      return `does not keep ${withArticle(object.kind)} from going with its owner: put it on that owner`;
     default:
-      return undefined;
+      return LIFETIMES.find((each) => each.key === (key === 'failed-ttl' ? usualKeyOf(object) : key))?.whyVoid?.(scope);
   }
-}
-
-function whyNoRun(scope: Scope, key: SettingKey): string | undefined {
-  return key === 'scratch-ttl' ? whyNotScratch(scope) : undefined;
 }
 
 function whySwitchedOff(scope: Scope, key: SettingKey): string | undefined {
@@ -118,19 +89,11 @@ function whySwitchedOff(scope: Scope, key: SettingKey): string | undefined {
   return offBy('ignore', 'false') ?? (key === 'teardown-timeout' ? offBy('teardown', 'on') : undefined);
 }
 
+/** The lifetime that `failed-ttl` is a variant of. */
+function usualKeyOf({ kind }: KubeObject): 'job-ttl' | 'finished-ttl' {
+  return kind === 'Job' ? 'job-ttl' : 'finished-ttl';
+}
+
 function isOwnLifetime(key: SettingKey): boolean {
   return isLifetime(key) && appliesOnceNamed(key, 'Namespace');
-}
-
-function whyNamespaceStays(scope: Scope, key: SettingKey): string | undefined {
-  if (scope.namespace?.labels?.[LABELS.mode] === 'enforce') return whySwitchedOff(scope, key);
-  return `deletes nothing until the namespace has the label ${LABELS.mode}=enforce`;
-}
-
-function isOwned(object: KubeObject): boolean {
-  return object.ownerReferences.length > 0 || namedOwner(object) !== undefined;
-}
-
-function underController({ kind }: KubeObject): string {
-  return `means nothing on ${withArticle(kind)} that has a controller`;
 }

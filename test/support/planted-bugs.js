@@ -24,8 +24,8 @@ export const PLANTED_BUGS = {
   ],
   'no-pause': [['src/controllers.js', 'new PauseGuard(context, wake), ', '']],
   'no-brake': [['src/features/brake/controller/brake-guard.js', 'this.#tally.excess(group);', 'undefined;']],
-  'no-keep-until': [['src/features/planners.js', 'withKeep(scope, plan, facts.index)', 'plan']],
-  'short-notice': [['src/features/ttl/notice.js', 'Math.max(ahead, 1)', '1']],
+  'no-keep-until': [['src/lifetimes/end.js', 'latestKeepOver(scope, facts.index)', '{ until: 0 }']],
+  'short-notice': [['src/lifetimes/notice.js', 'Math.max(ahead, 1)', '1']],
 };
 
 /** A copy of the build with these mechanisms switched off, for the length of test `t`. Gives `main` for `startService`. */

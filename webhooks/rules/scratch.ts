@@ -1,4 +1,4 @@
-import { finishedTtlOf } from '../../src/features/leftovers/leftovers.js';
+import { finishedTtlOf } from '../../src/features/leftovers/finished.js';
 import { warnOfScratch } from '../../src/features/scratch/scratch.js';
 import type { Rule } from './rule.js';
 

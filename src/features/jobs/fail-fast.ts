@@ -1,7 +1,7 @@
 import { nameOf } from '../../base/text.js';
 import { isJob } from '../../model/jobs.js';
 import { controllerOf, isFinished, isPod, isTerminating, type Pod } from '../../model/objects.js';
-import type { Facts, Plan, Planner } from '../../model/plan.js';
+import type { Facts, Plan } from '../../model/plan.js';
 import { wasFailedByUs } from '../../model/pod-roles.js';
 import { isManaged, resolve, type Resolved, type Scope } from '../../model/scope.js';
 
@@ -11,8 +11,10 @@ const MOST_READ_LIVE = 20;
 /** When a pod is failed at its deadline, and why. */
 type PodEnd = Pick<Plan, 'at' | 'because' | 'foretold' | 'unless'>;
 
+type Deadline = (scope: Scope, facts: Facts) => Plan | undefined;
+
 /** A Job that cannot start fails with the first of its pods that `planForPod` fails. */
-export function failingWithFirstPod(planForPod: Planner): Planner {
+export function failingWithFirstPod(planForPod: Deadline): Deadline {
   return (scope, facts) => {
     const job = scope.object;
     if (!isJob(job) || !job.wantsPods || job.works || job.judgesFailures || isTerminating(job)) return undefined;
@@ -23,7 +25,7 @@ export function failingWithFirstPod(planForPod: Planner): Planner {
     for (const pod of pods) {
       const podScope = { ...scope, object: pod, owners: [job, ...scope.owners] };
       const setting = resolve(podScope, 'pending-action');
-      const end = setting.value === 'fail-fast' && isManaged(podScope) && endOf(podScope, facts, planForPod);
+      const end = setting.value === 'fail-fast' && isManaged(podScope) && failureOf(podScope, facts, planForPod);
       // A pod that ran after it shows that the Job can start.
       if (!end || pods.some((other) => !wasFailedByUs(other) && (other.endedAt ?? 0) > end.at)) continue;
       // It is from before a suspension, during which the cause may have been mended.
@@ -54,7 +56,7 @@ function isUnderWay({ startup, reportedFor }: Pod): boolean {
   return startup !== undefined && (startup.hasRun || (startup.initRun !== undefined && reportedFor === undefined));
 }
 
-function endOf(scope: Scope<Pod>, facts: Facts, planForPod: Planner): PodEnd | undefined {
+function failureOf(scope: Scope<Pod>, facts: Facts, planForPod: Deadline): PodEnd | undefined {
   const { object: pod, mode } = scope;
   if (wasFailedByUs(pod)) {
     // A failing Job deletes its unfinished pods, and the evidence with them.

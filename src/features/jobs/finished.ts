@@ -1,12 +1,11 @@
-import { formatDuration, NEVER } from '../../base/duration.js';
 import { latest } from '../../base/time.js';
+import { resolveFailedTtl } from '../../lifetimes/failed-ttl.js';
+import type { Lifetime } from '../../lifetimes/lifetime.js';
 import { gitOpsToolOf, isHelmManaged } from '../../model/deployed-by.js';
-import { resolveFailedTtl } from '../../model/failed-ttl.js';
 import { isJob, type Job } from '../../model/jobs.js';
 import { FOREIGN_ANNOTATIONS } from '../../model/names.js';
-import { controllerOf, isTerminating } from '../../model/objects.js';
-import type { Facts, Plan } from '../../model/plan.js';
-import { isManaged, resolve, type Resolved, type Scope } from '../../model/scope.js';
+import { controllerOf } from '../../model/objects.js';
+import { resolve, type Resolved, type Scope } from '../../model/scope.js';
 
 /** Why `job-ttl` does not cover a Job, as a clause after "a Job that", and what to use. */
 export function whyNoJobTtl(job: Job): string | undefined {
@@ -26,13 +25,21 @@ export function resolveJobTtl(scope: Scope, failed: boolean): Resolved<number> {
   return failed ? resolveFailedTtl(scope, 'job-ttl') : resolve(scope, 'job-ttl');
 }
 
-export function planForFinishedJob(scope: Scope, facts: Facts): Plan | undefined {
-  const job = scope.object;
-  if (!isJob(job) || !job.finished || isTerminating(job) || whyNoJobTtl(job) || !isManaged(scope)) return undefined;
-  const setting = resolveJobTtl(scope, job.failed);
-  const ttl = setting.value ?? NEVER;
-  if (ttl === NEVER) return undefined;
-  const endedAt = latest([job.endedAt ?? facts.firstSeen('finished'), job.createdAt]);
-  const because = `it ${job.failed ? 'has failed' : 'is complete'} and its ${setting.key} of ${formatDuration(ttl)} is over`;
-  return { at: endedAt + ttl, countsFrom: endedAt, action: 'delete', reason: 'JobExpired', because, setting };
-}
+export const JOB_TTL: Lifetime = {
+  key: 'job-ttl',
+  reason: 'JobExpired',
+  cappedBy: ['job-ttl'],
+  clock({ object: job }, facts) {
+    if (!isJob(job) || !job.finished || whyNoJobTtl(job)) return undefined;
+    return {
+      is: 'running',
+      from: latest([job.endedAt ?? facts.firstSeen('finished'), job.createdAt]),
+      because: (ttl, { key }) => `it ${job.failed ? 'has failed' : 'is complete'} and its ${key} of ${ttl} is over`,
+    };
+  },
+  setting: (scope) => resolveJobTtl(scope, isJob(scope.object) && scope.object.failed),
+  whyVoid({ object }) {
+    const why = isJob(object) ? whyNoJobTtl(object) : undefined;
+    return why && `means nothing on a Job that ${why}`;
+  },
+};

@@ -1,20 +1,18 @@
-import { formatDuration, NEVER } from '../../base/duration.js';
+import { NEVER } from '../../base/duration.js';
 import { timeOf } from '../../base/time.js';
+import type { Lifetime } from '../../lifetimes/lifetime.js';
 import { MARKS } from '../../model/names.js';
 import type { ObjectIndex } from '../../model/object-index.js';
-import { isPod, isTerminating, type KubeObject, type Pod } from '../../model/objects.js';
-import type { Facts, Plan } from '../../model/plan.js';
-import { resolve, type Scope } from '../../model/scope.js';
-import { detachedTtlOf, isLiveRun, podsOf } from './runs.js';
+import { isFinished, isPod, isTerminating, type KubeObject, type Pod } from '../../model/objects.js';
+import type { Facts } from '../../model/plan.js';
+import type { Scope } from '../../model/scope.js';
+import { detachedTtlOf, isLiveRun, isRun, lastUseOf, podsOf, whyNoRun } from './runs.js';
+import { describeCount } from './sessions.js';
 
 export const DETACHED = 'DetachedExpired';
 
 /** A shell at a terminal ignores SIGTERM, and would only sit out the default 30 s. */
 const TERMINAL_GRACE_SECONDS = 5;
-
-export function lastUseOf(run: KubeObject): number | undefined {
-  return timeOf(run.annotations?.[MARKS.lastUsed]);
-}
 
 /** When the count was found to be zero, unless the run has been used since. */
 export function detachedSince(run: KubeObject): number | undefined {
@@ -23,7 +21,7 @@ export function detachedSince(run: KubeObject): number | undefined {
 }
 
 /** One that has no `stdin` and was never used may just be working. */
-export function isInteractive(run: KubeObject, pod: Pod): boolean {
+function isInteractive(run: KubeObject, pod: Pod): boolean {
   return pod.stdin || lastUseOf(run) !== undefined;
 }
 
@@ -40,19 +38,35 @@ export function nodesOf(pods: readonly Pod[]): string[] {
 }
 
 /** The mark says when. The leader deletes only if it wrote that itself, and the count is zero once more. */
-export function planForDetached(scope: Scope, facts: Facts): Plan | undefined {
+export const DETACHED_TTL: Lifetime = {
+  key: 'detached-ttl',
+  reason: DETACHED,
+  clock(scope, facts) {
+    const run = scope.object;
+    if (!isRun(scope) || (isPod(run) && isFinished(run))) return undefined;
+    const from = detachedSince(run);
+    if (from === undefined || podsToWatch(scope, facts.index).length === 0) {
+      return { is: 'waiting', until: 'its last client leaves', why: whyAttached(scope, facts) };
+    }
+    return {
+      is: 'running',
+      from,
+      because: (ttl) =>
+        `it is a scratch ${run.kind.toLowerCase()}, and has had no client for its detached-ttl of ${ttl}`,
+      unless: 'it is used again, or its node then has a session open',
+      graceSeconds: isPod(run) && run.isTerminal ? TERMINAL_GRACE_SECONDS : undefined,
+    };
+  },
+  whyVoid: whyNoRun,
+};
+
+function whyAttached(scope: Scope, { index, kubelets = {} }: Facts): string {
   const run = scope.object;
-  const since = detachedSince(run);
-  if (since === undefined || podsToWatch(scope, facts.index).length === 0) return undefined;
-  const ttl = detachedTtlOf(scope);
-  return {
-    at: since + ttl,
-    countsFrom: since,
-    action: 'delete',
-    reason: DETACHED,
-    because: `it is a scratch ${run.kind.toLowerCase()}, and has had no client for its detached-ttl of ${formatDuration(ttl)}`,
-    setting: resolve(scope, 'detached-ttl'),
-    unless: 'it is used again, or its node then has a session open',
-    graceSeconds: isPod(run) && run.isTerminal ? TERMINAL_GRACE_SECONDS : undefined,
-  };
+  if (podsOf(run, index).some((pod) => !isInteractive(run, pod))) return 'it has no stdin, and has had no client';
+  const nodes = nodesOf(podsToWatch(scope, index));
+  if (nodes.length === 0) return isPod(run) ? 'it is not Running' : 'it has no pod, or one that is not Running';
+  const counts = Object.entries(kubelets).filter(([node]) => nodes.includes(node));
+  return (
+    counts.map((each) => describeCount(...each)).join('; ') || 'its node has not yet been found without an open session'
+  );
 }

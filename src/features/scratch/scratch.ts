@@ -1,15 +1,12 @@
-import { formatDuration, HOUR, NEVER } from '../../base/duration.js';
+import { formatDuration, NEVER } from '../../base/duration.js';
 import { commandLine } from '../../base/text.js';
-import { latest } from '../../base/time.js';
 import { type Admission, type Verdict, warn } from '../../model/admission.js';
 import { LABELS, MARKS } from '../../model/names.js';
 import { isPod, keepCommand, type Pod } from '../../model/objects.js';
 import { willIn } from '../../model/plan-text.js';
-import type { Facts, Plan } from '../../model/plan.js';
 import type { RawPod } from '../../model/raw.js';
 import { isManaged, resolve, type Scope } from '../../model/scope.js';
-import { lastUseOf } from './detached.js';
-import { detachedTtlOf, isLiveRun, isOldRun, isRun } from './runs.js';
+import { detachedTtlOf, isOldRun, isRun } from './runs.js';
 
 /** Kubernetes' random suffixes have no vowels, so somebody's own `debugger-agent` is not taken for one. */
 const DEBUG_CONTAINER = /^debugger-[bcdfghjklmnpqrstvwxz24-9]{5}$/;
@@ -18,7 +15,6 @@ const DEBUG_CONTAINER = /^debugger-[bcdfghjklmnpqrstvwxz24-9]{5}$/;
 const NODE_DEBUGGER = /^node-debugger-(.+)-[bcdfghjklmnpqrstvwxz24-9]{5}$/;
 
 const UNUSED = { annotations: { [MARKS.lastUsed]: undefined, [MARKS.detachedSince]: undefined } };
-const LONGEST_REPRIEVE_MS = 24 * HOUR;
 
 /** The throw-away command that made this pod, if its traces show one. `--rm` itself never reaches the API server. */
 export function scratchKindOf(
@@ -81,18 +77,4 @@ export function describeScratch(scope: Scope, finishedTtl: number): string | und
   if (times.length === 0) return undefined;
   const keep = commandLine(...keepCommand(object));
   return `this scratch ${object.kind.toLowerCase()} ${willIn(mode)} be deleted ${times.join(', or ')}. To keep it: ${keep}`;
-}
-
-export function planForScratch(scope: Scope, facts: Facts): Plan | undefined {
-  const { object } = scope;
-  if (!isLiveRun(scope)) return undefined;
-  const setting = resolve(scope, 'scratch-ttl');
-  const ttl = setting.value ?? NEVER;
-  if (ttl === NEVER) return undefined;
-  const end = latest([object.createdAt, lastUseOf(object)]) + ttl;
-  // A parent's label may have lain there unheeded, and its use unrecorded, until `detached-ttl` was set.
-  const seenAt = isPod(object) ? 0 : facts.firstSeen('scratch');
-  const at = end > seenAt ? end : seenAt + Math.min(ttl, LONGEST_REPRIEVE_MS);
-  const because = `it is a scratch ${object.kind.toLowerCase()}, and no attach, exec or port-forward began within its scratch-ttl of ${formatDuration(ttl)}`;
-  return { at, countsFrom: end - ttl, action: 'delete', reason: 'ScratchExpired', because, setting };
 }

@@ -1,13 +1,13 @@
 import t from 'tap';
 import { failingWithFirstPod } from '#dist/src/features/jobs/fail-fast.js';
-import { planForFinishedJob } from '#dist/src/features/jobs/finished.js';
+import { JOB_TTL } from '#dist/src/features/jobs/finished.js';
 import { planForPodlessJob } from '#dist/src/features/jobs/podless.js';
-import { planForFinished } from '#dist/src/features/leftovers/leftovers.js';
+import { FINISHED_TTL } from '#dist/src/features/leftovers/finished.js';
 import { planForDeadline } from '#dist/src/features/pending/deadline.js';
 import { DEADLINE_CONDITION } from '#dist/src/model/names.js';
 import { keysNeedingDeleteRight } from '#dist/src/validation/delete-right.js';
 import { whyVoid } from '#dist/src/validation/void.js';
-import { admissionFor, at, factsAt, ours, rawPod, scoped, time, tracked } from '../../support/policy-cases.js';
+import { admissionFor, at, endBy, factsAt, ours, rawPod, scoped, time, tracked } from '../../support/policy-cases.js';
 
 const FAIL_FAST = { 'pending-action': 'fail-fast' };
 const NODE = tracked('Node', 'node', { namespace: '', status: { conditions: [{ type: 'Ready', status: 'True' }] } });
@@ -216,7 +216,7 @@ t.test('when a finished Job goes', async (t) => {
   ];
   for (const [name, end, settings, options, seconds] of cases) {
     const job = jobWith({ ...options, status: { conditions: [holds(end, 100)] } });
-    t.equal(planForFinishedJob(scoped(job, { settings }), factsAt(200))?.at, seconds && at(seconds), name);
+    t.equal(endBy(JOB_TTL)(scoped(job, { settings }), factsAt(200))?.at, seconds && at(seconds), name);
   }
 });
 
@@ -227,7 +227,7 @@ t.test('whose finished pods go', async (t) => {
       status: { phase, containerStatuses: endedAt(9000, 0) },
     });
     const settings = { 'finished-ttl': '1m', 'failed-ttl': '1h', 'finished-owners': named };
-    return planForFinished(scoped(pod, { settings }), factsAt(9999))?.at;
+    return endBy(FINISHED_TTL)(scoped(pod, { settings }), factsAt(9999))?.at;
   }
   const spellings = [
     'Workflow.argoproj.io',

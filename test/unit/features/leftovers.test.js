@@ -1,8 +1,9 @@
 import t from 'tap';
-import { planForFinished, planForGhost } from '#dist/src/features/leftovers/leftovers.js';
+import { FINISHED_TTL } from '#dist/src/features/leftovers/finished.js';
+import { planForGhost } from '#dist/src/features/leftovers/ghosts.js';
 import { DEADLINE_CONDITION, FINALIZER, FOREIGN_ANNOTATIONS, STRANDED_REASON } from '#dist/src/model/names.js';
 import { ObjectIndex } from '#dist/src/model/object-index.js';
-import { assertTimes, at, rawObject, rawPod, scopeFor, time, under } from '../../support/policy-cases.js';
+import { assertTimes, at, endBy, rawObject, rawPod, scopeFor, time, under } from '../../support/policy-cases.js';
 
 const SCRATCH = { labels: { scratch: 'run' } };
 
@@ -15,7 +16,9 @@ t.test('finished-ttl, for a pod that ended at 60 s and was first seen so at 500 
   };
   const minute = { settings: { 'finished-ttl': '1m' } };
   const plan = ({ status, ...options }) =>
-    planForFinished(scopeFor(rawPod({ ...options, status: { ...ended, ...status } })), { firstSeen: () => at(500) });
+    endBy(FINISHED_TTL)(scopeFor(rawPod({ ...options, status: { ...ended, ...status } })), {
+      firstSeen: () => at(500),
+    });
   assertTimes(t, plan, [
     ['is never by default', {}],
     ['is 10m for a scratch pod', SCRATCH, 660],

@@ -1,10 +1,12 @@
 import t from 'tap';
-import { planForCreation } from '#dist/src/features/creations/creations.js';
+import { CREATIONS_TTL } from '#dist/src/features/creations/creations.js';
 import { markFor, withMark } from '#dist/src/features/creations/admission.js';
-import { planForDetached } from '#dist/src/features/scratch/detached.js';
-import { planForScratch, stampScratch } from '#dist/src/features/scratch/scratch.js';
+import { DETACHED_TTL } from '#dist/src/features/scratch/detached.js';
+import { SCRATCH_TTL } from '#dist/src/features/scratch/scratch-ttl.js';
+import { stampScratch } from '#dist/src/features/scratch/scratch.js';
 import { sessionsIn } from '#dist/src/features/scratch/sessions.js';
-import { runForecastsOf, undatedRuns } from '#dist/src/inspect/run-forecast.js';
+import { forecastOf } from '#dist/src/inspect/forecast.js';
+import { Timeline } from '#dist/src/inspect/timeline.js';
 import { LABELS, MARKS } from '#dist/src/model/names.js';
 import { ObjectIndex } from '#dist/src/model/object-index.js';
 import { judgeKeys } from '#dist/src/validation/keys.js';
@@ -12,6 +14,7 @@ import {
   admissionFor,
   assertTimes,
   at,
+  endBy,
   ours,
   rawObject,
   rawPod,
@@ -53,7 +56,7 @@ t.test('detached-ttl', async (t) => {
   const plan = ({ settings, ...options }) => {
     const marks = { 'detached-since': time(10), ...settings };
     const pod = tracked('Pod', 'app', { labels: SCRATCH, ...RUNNING, ...options, settings: marks });
-    return planForDetached(scoped(pod, { settings: DETACHED }), { index: new ObjectIndex([pod]) });
+    return endBy(DETACHED_TTL)(scoped(pod, { settings: DETACHED }), { index: new ObjectIndex([pod]) });
   };
   const noStdin = { spec: { ...SHELL, containers: [{ name: 'app' }] } };
   assertTimes(t, plan, [
@@ -87,7 +90,7 @@ t.test('a scratch parent is detached when all its pods are', async (t) => {
   const parent = tracked('Job', 'app', { labels: SCRATCH, settings: { ...DETACHED, 'detached-since': time(10) } });
   const plan = (pods) => {
     const index = new ObjectIndex(pods.map((pod, n) => tracked('Pod', `app-${n}`, { owner: parent, ...pod })));
-    return planForDetached(scoped(parent), { index });
+    return endBy(DETACHED_TTL)(scoped(parent), { index });
   };
   assertTimes(t, plan, [
     ['one that has ended does not count', [RUNNING, { status: { phase: 'Failed' } }], 70],
@@ -100,7 +103,7 @@ t.test('a scratch parent is detached when all its pods are', async (t) => {
 t.test('scratch-ttl on a parent', async (t) => {
   const DAY = 86_400;
   const plan = ({ kind = 'Deployment', seen = 0, settings = DETACHED, ...options }) =>
-    planForScratch(scoped(tracked(kind, 'app', { labels: SCRATCH, ...options }), { settings }), {
+    endBy(SCRATCH_TTL)(scoped(tracked(kind, 'app', { labels: SCRATCH, ...options }), { settings }), {
       firstSeen: () => at(seen),
     });
   assertTimes(t, plan, [
@@ -168,9 +171,10 @@ t.test('explain and plan heed a keep-until before the count has begun', async (t
     const marks = { 'made-by': `pod/runner uid=1 creations-ttl=1m at=${time(0)}`, ...DETACHED, ...settings };
     const pod = tracked('Pod', 'app', { labels: SCRATCH, ...RUNNING, settings: marks });
     const scope = scoped(pod);
-    const index = new ObjectIndex([pod, { ...scope.namespace, namespace: '' }]);
+    const index = new ObjectIndex([pod, tracked('Pod', 'runner', { uid: '1' }), { ...scope.namespace, namespace: '' }]);
     const snapshot = { index, installation: { flags: {} }, now: at(0), hasAll: () => true };
-    return [...runForecastsOf(scope, snapshot).map(({ text }) => text), undatedRuns(snapshot).length];
+    const texts = forecastOf(pod, snapshot, { events: [] }).map(({ text }) => text);
+    return [...texts.filter((text) => / 1m after /.test(text)), new Timeline(snapshot, at(0)).undatedRuns().length];
   }
   t.match(said(), [/1m after its last client leaves\. /, /which made it\. /, 1]);
   t.match(said({ 'keep-until': time(3600) }), [
@@ -186,7 +190,7 @@ t.test('creations-ttl', async (t) => {
   const ended = { phase: 'Succeeded', containerStatuses: [{ state: { terminated: { finishedAt: time(20) } } }] };
   const runner = (options) => tracked('Pod', 'runner', options);
   const plan = ({ creator = 'gone', mark = MARK, settings, ...options }) =>
-    planForCreation(scoped(tracked('Job', 'made', { settings: { 'made-by': mark, ...settings }, ...options })), {
+    endBy(CREATIONS_TTL)(scoped(tracked('Job', 'made', { settings: { 'made-by': mark, ...settings }, ...options })), {
       find: () => (creator === 'unknown' ? undefined : creator),
       firstSeen: () => at(100),
     });

@@ -1,11 +1,13 @@
 import t from 'tap';
-import { finishedTtlOf } from '#dist/src/features/leftovers/leftovers.js';
-import { describeScratch, planForScratch, stampScratch } from '#dist/src/features/scratch/scratch.js';
+import { finishedTtlOf } from '#dist/src/features/leftovers/finished.js';
+import { SCRATCH_TTL } from '#dist/src/features/scratch/scratch-ttl.js';
+import { describeScratch, stampScratch } from '#dist/src/features/scratch/scratch.js';
 import { LABELS } from '#dist/src/model/names.js';
 import {
   admissionFor,
   assertTimes,
   capturedAdmission,
+  endBy,
   rawPod,
   scopeFor,
   time,
@@ -55,7 +57,7 @@ t.test("a scratch pod's warning", async (t) => {
 });
 
 t.test('scratch-ttl', async (t) => {
-  assertTimes(t, (options) => planForScratch(scopeFor(rawPod(options))), [
+  assertTimes(t, (options) => endBy(SCRATCH_TTL)(scopeFor(rawPod(options))), [
     ['counts from creation', SCRATCH, DAY],
     ['counts from the last use', { ...SCRATCH, settings: { 'last-used': time(60) } }, DAY + 60],
     ['is not brought forward by an old mark', { ...SCRATCH, settings: { 'last-used': time(-60) } }, DAY],

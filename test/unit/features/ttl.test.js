@@ -1,6 +1,6 @@
 import t from 'tap';
-import { Lifetimes } from '#dist/src/features/ttl/controller.js';
-import { planForTtl } from '#dist/src/features/ttl/ttl.js';
+import { Lifetimes } from '#dist/src/lifetimes/controller/notices.js';
+import { TTL } from '#dist/src/features/ttl/ttl.js';
 import { keepSettingsThroughUndo, mayBeUndo } from '#dist/src/features/ttl/undo.js';
 import { plansFor } from '#dist/src/inspect/snapshot.js';
 import { applyEdit } from '#dist/src/model/metadata-edit.js';
@@ -9,6 +9,7 @@ import {
   admissionFor,
   assertTimes,
   at,
+  endBy,
   factsAt,
   ours,
   rawObject,
@@ -25,7 +26,7 @@ const DAY = 86_400;
 t.test('ttl', async (t) => {
   const ttl = (text) => ({ settings: { ttl: text } });
   const plan = ({ kind = 'Job', defaults, ...options }) =>
-    planForTtl(scopeFor(rawObject(kind, 'app', options), { defaults }), factsAt());
+    endBy(TTL)(scopeFor(rawObject(kind, 'app', options), { defaults }), factsAt());
   assertTimes(t, plan, [
     ['counts from creation', ttl('2 days'), 2 * DAY],
     ['may be a time', ttl('2030-01-01T02:00:00+01:00'), 3600],
@@ -70,7 +71,7 @@ t.test('idle-ttl', async (t) => {
       10 + 2 * DAY,
     ],
     ['never from before its creation', idle({}, ['helm', -500]), 2 * DAY],
-    ['never ends with no such write', idle({}, ['kube-tether', 90])],
+    ['never ends with no such write', idle({}, ['kube-tether', 90]), Infinity],
     ['the earlier end applies', idle({ ttl: '1h' }, ['helm', 10]), 3600],
     [
       'the ceiling on ttl counts from creation',

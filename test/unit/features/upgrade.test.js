@@ -13,7 +13,7 @@ t.test('a value that was stored while it did nothing', async (t) => {
   const endOf = (kind, options, { promised, ...above } = {}) => {
     const facts = factsAt(UPGRADE + 5, { seen: 1, upgradedAt: at(UPGRADE), promised });
     const scope = scoped(tracked(kind, 'app', options), above);
-    return (Math.min(...PLANNERS.flatMap((planner) => planner(scope, facts)?.at ?? [])) - at(0)) / 1000;
+    return (Math.min(...PLANNERS.flatMap((planner) => planner(scope, facts).map((plan) => plan.at))) - at(0)) / 1000;
   };
   const hasNotice = (...given) => endOf(...given) >= UPGRADE + DAY && endOf(...given) <= UPGRADE + DAY + 5;
   const jobTtl = { 'job-ttl': '1s' };

@@ -1,6 +1,6 @@
 import t from 'tap';
 import { parseCeilings } from '#dist/src/model/ceilings.js';
-import { requestsOf } from '#dist/src/model/freed.js';
+import { requestsOf } from '#dist/src/model/ended-by.js';
 import { resolve } from '#dist/src/model/scope.js';
 import { scoped, time, tracked } from '../../support/policy-cases.js';
 

@@ -4,7 +4,7 @@ import type { Guard, Hold } from '../../../engine/guards.js';
 import { skipRefusal } from '../../../kube/api/api-error.js';
 import { editVersion } from '../../../kube/edit-metadata.js';
 import { WorkQueue } from '../../../kube/queue/work-queue.js';
-import { endedBy } from '../../../model/freed.js';
+import { endedBy } from '../../../model/ended-by.js';
 import { changes } from '../../../model/metadata-edit.js';
 import { MARKS } from '../../../model/names.js';
 import type { KubeObject } from '../../../model/objects.js';

@@ -11,8 +11,8 @@ import { MARKS } from '../../../model/names.js';
 import { controllerOf, isTerminating, type KubeObject } from '../../../model/objects.js';
 import type { Plan } from '../../../model/plan.js';
 import { isManaged, type Scope } from '../../../model/scope.js';
-import { DETACHED, detachedSince, lastUseOf, nodesOf, podsToWatch } from '../detached.js';
-import { detachedTtlOf, runOf } from '../runs.js';
+import { DETACHED, detachedSince, nodesOf, podsToWatch } from '../detached.js';
+import { detachedTtlOf, lastUseOf, runOf } from '../runs.js';
 import { type Reading, SessionCounts } from './session-counts.js';
 
 /** Something that strips the mark must not draw us into a hot loop. */

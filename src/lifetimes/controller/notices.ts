@@ -8,8 +8,7 @@ import { MARKS } from '../../model/names.js';
 import { controllerOf, isTerminating, type KubeObject } from '../../model/objects.js';
 import type { Moment, Plan, Promised } from '../../model/plan.js';
 import { holdsCopiedSettings, type Scope } from '../../model/scope.js';
-import { describeEnd, promisedOn, toPromise } from './notice.js';
-import { TTL_EXPIRED } from './ttl.js';
+import { describeEnd, promisedOn, toPromise } from '../notice.js';
 
 /** Often enough that the Event, which a cluster keeps for an hour, is always there. */
 const RENEW_EVERY_MS = 15 * MINUTE;
@@ -55,7 +54,7 @@ export class Lifetimes implements Reconciler {
     const now = this.#context.now();
     this.#review(scope, plans, now);
     this.#queue.add(object.namespace, object.uid);
-    const plan = plans.find(({ reason }) => reason === TTL_EXPIRED);
+    const plan = plans.find(({ reason }) => reason === 'TtlExpired');
     // Until a mark that is needed has been written, the time moves with the clock.
     if (plan?.notice && (plan.notice.mark !== 'needed' || plan.notice.from > now)) {
       events.record(object, 'Normal', 'TtlSet', describeEnd(scope, plan));

@@ -1,5 +1,5 @@
 import { formatDuration, NEVER } from '../base/duration.js';
-import { lowestCeiling, resolve, type Resolved, type Scope, withDefaultsOnly } from './scope.js';
+import { lowestCeiling, resolve, type Resolved, type Scope, withDefaultsOnly } from '../model/scope.js';
 
 type UsualKey = 'finished-ttl' | 'job-ttl';
 

@@ -1,12 +1,11 @@
-import { HOUR, MINUTE, NEVER } from '../../base/duration.js';
-import { commandLine, nameOf } from '../../base/text.js';
-import { formatTime, timeOf, wholeSecond } from '../../base/time.js';
-import { MARKS } from '../../model/names.js';
-import { keepCommand, type KubeObject } from '../../model/objects.js';
-import { describeOrigin } from '../../model/plan-text.js';
-import type { Moment, Plan, Promised } from '../../model/plan.js';
-import { lowestCeiling, resolve, type Scope, withDefaultsOnly } from '../../model/scope.js';
-import { TTL_EXPIRED } from './ttl.js';
+import { HOUR, MINUTE, NEVER } from '../base/duration.js';
+import { commandLine, nameOf } from '../base/text.js';
+import { formatTime, timeOf, wholeSecond } from '../base/time.js';
+import { MARKS } from '../model/names.js';
+import { keepCommand, type KubeObject } from '../model/objects.js';
+import { describeOrigin } from '../model/plan-text.js';
+import type { Moment, Plan, Promised } from '../model/plan.js';
+import { lowestCeiling, resolve, type Scope, withDefaultsOnly } from '../model/scope.js';
 
 /** What the two marks say, unless the leader remembers better: anybody may strip or forge them. */
 export function promisedOn({ annotations }: KubeObject, remembered?: Promised): Promised {
@@ -26,7 +25,7 @@ export function withNotice(scope: Scope, plan: Plan, { now, watchingSince, promi
   const isCapped = plan.setting?.cappedBy !== undefined;
   const lostItsKeep = dueAt <= now && wholeSecond(dueAt) < postponedTo;
   const unexpected = scope.mode === 'enforce' && (plan.unexpected === true || isCapped || lostItsKeep);
-  if (dueAt === NEVER || !(unexpected || plan.reason === TTL_EXPIRED)) return plan;
+  if (dueAt === NEVER || !(unexpected || plan.reason === 'TtlExpired')) return plan;
 
   const isBounded = isCapped || isUnderCeiling(scope, plan);
   const length = noticeOf(scope, isBounded && unexpected);
@@ -45,7 +44,7 @@ export function withNotice(scope: Scope, plan: Plan, { now, watchingSince, promi
 
 /** An end that is within its ceiling could otherwise be put off for ever by a forged mark. */
 function isUnderCeiling(scope: Scope, { reason, setting }: Plan): boolean {
-  const keys = [setting?.key, reason === TTL_EXPIRED ? ('ttl' as const) : undefined];
+  const keys = [setting?.key, reason === 'TtlExpired' ? ('ttl' as const) : undefined];
   return scope.object.kind !== 'Namespace' && keys.some((key) => key && lowestCeiling(scope, key));
 }
 

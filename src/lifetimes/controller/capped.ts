@@ -1,5 +1,5 @@
-import { metrics, readAtScrape } from '../telemetry/metrics.js';
-import type { Context, Reconciler } from './context.js';
+import { metrics, readAtScrape } from '../../telemetry/metrics.js';
+import type { Context, Reconciler } from '../../engine/context.js';
 
 /** Keeps the gauge of the objects whose plan a ceiling has brought forward. */
 export function countCapped({ signal }: Context): Reconciler {

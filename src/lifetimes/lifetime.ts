@@ -1,0 +1,42 @@
+import type { Facts, Plan } from '../model/plan.js';
+import type { Reason } from '../model/reasons.js';
+import { resolve, type Resolved, type Scope } from '../model/scope.js';
+import type { SettingKey } from '../model/settings.js';
+
+/** One way in which a setting ends an object. It says when its time begins, and `endOf` works out the rest. */
+export interface Lifetime {
+  readonly key: SettingKey;
+  readonly reason: Reason;
+  /** The ceilings that bound it, besides that on its setting. The one on `ttl` counts from the object's creation. */
+  readonly cappedBy?: readonly SettingKey[];
+  /** Typed on the object itself, with its end still ahead, it takes no notice. */
+  readonly isObeyedAsTyped?: true;
+  /** Undefined if it does not apply to this object. Asked at each change to any object, so that answer must be cheap. */
+  clock(scope: Scope, facts: Facts): Clock | undefined;
+  /** How long it lasts, where that is more than the value of its key. */
+  setting?(scope: Scope): Resolved<number> | undefined;
+  /** Why its key does nothing on this very object, and what to use. It reads after the key's name. */
+  whyVoid?(scope: Scope): string | undefined;
+}
+
+export type Clock = Running | Waiting;
+
+interface Running extends Pick<Plan, 'restsOn' | 'readsPods' | 'unless' | 'graceSeconds'> {
+  readonly is: 'running';
+  readonly from: number;
+  /** The cause of the end, as a clause. `ttl` is the lifetime's length in words. */
+  readonly because: (ttl: string, terms: { readonly key: SettingKey; readonly from: number }) => string;
+  readonly unexpected?: boolean;
+}
+
+interface Waiting {
+  readonly is: 'waiting';
+  /** What will start it. It reads after "after". */
+  readonly until: string;
+  /** Why that has not happened, as a clause. */
+  readonly why?: string;
+}
+
+export function settingOf(lifetime: Lifetime, scope: Scope): Resolved<number> | undefined {
+  return lifetime.setting ? lifetime.setting(scope) : (resolve(scope, lifetime.key) as Resolved<number>);
+}

@@ -31,7 +31,7 @@ export interface SandboxOptions {
   /** Simulated nodes take attaches and count them. The API server can then reach no Service. */
   readonly sessions?: boolean;
   /** The time to add custom resources: once it runs, the garbage collector looks for new ones only every 30 s. */
-  readonly beforeControllers?: (client: KubeClient) => Promise<void>;
+  readonly beforeControllers?: (client: KubeClient, store: string) => Promise<void>;
   readonly onProgress?: Progress;
 }
 
@@ -39,6 +39,8 @@ export interface Sandbox {
   /** The path of an administrator's kubeconfig. */
   readonly kubeconfig: string;
   readonly server: string;
+  /** The URL of its etcd. */
+  readonly store: string;
   readonly client: KubeClient;
   /** Holds kubectl. */
   readonly binDir: string;
@@ -140,8 +142,8 @@ async function assemble(
     return node;
   }
 
-  const etcdReady = (): Promise<void> =>
-    daemons.waitFor('etcd', async () => (await fetch(`http://${LOOPBACK}:${etcd.port}/health`)).text());
+  const store = `http://${LOOPBACK}:${etcd.port}`;
+  const etcdReady = (): Promise<void> => daemons.waitFor('etcd', async () => (await fetch(`${store}/health`)).text());
   const extraFlags = options.controllerManagerFlags ?? [];
   function startControllers(): void {
     daemons.start(join(binDir, 'kube-controller-manager'), [
@@ -161,7 +163,7 @@ async function assemble(
 
   await etcdReady();
   await startApiServer();
-  await options.beforeControllers?.(client);
+  await options.beforeControllers?.(client, store);
 
   progress('Starting the controller manager and the scheduler');
   startControllers();
@@ -172,6 +174,7 @@ async function assemble(
   return {
     kubeconfig,
     server,
+    store,
     client,
     binDir,
     dir,

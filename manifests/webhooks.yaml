@@ -1211,17 +1211,20 @@ webhooks:
           'ttl', 'idle-ttl', 'owner']).map(k, 'kube-tether.io/' + k).exists(k,
           (string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
           string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')) && k in
-          object.metadata.?annotations.orValue({}) && (k.endsWith('ttl') ?
-          [[string(oldObject.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl': '24h',
+          object.metadata.?annotations.orValue({}) && (k in {'kube-tether.io/scratch-ttl': '24h',
           'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
-          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/failed-ttl': 'never', 'kube-tether.io/ttl': 'never',
-          'kube-tether.io/idle-ttl': 'never'}[?k].orValue('never'))),
-          string(object.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl': '24h',
-          'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
-          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/failed-ttl': 'never', 'kube-tether.io/ttl': 'never',
-          'kube-tether.io/idle-ttl': 'never'}[?k].orValue('never')))].map(v, v.trim().upperAscii())].exists(p,
-          !(p[1].trim().upperAscii() in ['NEVER', 'FOREVER', 'NONE']) && (p[0].trim().upperAscii() in ['NEVER',
-          'FOREVER', 'NONE'] || p.all(v, size(v) < 100 &&
+          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/job-ttl': 'never', 'kube-tether.io/failed-ttl':
+          'never', 'kube-tether.io/ttl': 'never', 'kube-tether.io/idle-ttl': 'never', 'kube-tether.io/default-ttl':
+          'never'} ? [[string(oldObject.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl':
+          '24h', 'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
+          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/job-ttl': 'never', 'kube-tether.io/failed-ttl':
+          'never', 'kube-tether.io/ttl': 'never', 'kube-tether.io/idle-ttl': 'never', 'kube-tether.io/default-ttl':
+          'never'}[k])), string(object.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl':
+          '24h', 'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
+          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/job-ttl': 'never', 'kube-tether.io/failed-ttl':
+          'never', 'kube-tether.io/ttl': 'never', 'kube-tether.io/idle-ttl': 'never', 'kube-tether.io/default-ttl':
+          'never'}[k]))].map(v, v.trim().upperAscii())].exists(p, !(p[1].trim().upperAscii() in ['NEVER', 'FOREVER',
+          'NONE']) && (p[0].trim().upperAscii() in ['NEVER', 'FOREVER', 'NONE'] || p.all(v, size(v) < 100 &&
           v.matches('^([0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2}))?|([\
           0-9]{1,9} ?(S|SECS?|SECONDS?|M|MINS?|MINUTES?|H|HRS?|HOURS?|D|DAYS?|W|WKS?|WEEKS?) ?)+)$')) && [p.map(v,
           !v.contains('-') ? int(timestamp(oldObject.metadata.creationTimestamp)) + v.findAll('[0-9]+ ?[A-Z]').map(t,
@@ -1311,17 +1314,20 @@ webhooks:
           'ttl', 'idle-ttl', 'owner']).map(k, 'kube-tether.io/' + k).exists(k,
           (string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
           string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')) && k in
-          object.metadata.?annotations.orValue({}) && (k.endsWith('ttl') ?
-          [[string(oldObject.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl': '24h',
+          object.metadata.?annotations.orValue({}) && (k in {'kube-tether.io/scratch-ttl': '24h',
           'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
-          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/failed-ttl': 'never', 'kube-tether.io/ttl': 'never',
-          'kube-tether.io/idle-ttl': 'never'}[?k].orValue('never'))),
-          string(object.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl': '24h',
-          'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
-          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/failed-ttl': 'never', 'kube-tether.io/ttl': 'never',
-          'kube-tether.io/idle-ttl': 'never'}[?k].orValue('never')))].map(v, v.trim().upperAscii())].exists(p,
-          !(p[1].trim().upperAscii() in ['NEVER', 'FOREVER', 'NONE']) && (p[0].trim().upperAscii() in ['NEVER',
-          'FOREVER', 'NONE'] || p.all(v, size(v) < 100 &&
+          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/job-ttl': 'never', 'kube-tether.io/failed-ttl':
+          'never', 'kube-tether.io/ttl': 'never', 'kube-tether.io/idle-ttl': 'never', 'kube-tether.io/default-ttl':
+          'never'} ? [[string(oldObject.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl':
+          '24h', 'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
+          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/job-ttl': 'never', 'kube-tether.io/failed-ttl':
+          'never', 'kube-tether.io/ttl': 'never', 'kube-tether.io/idle-ttl': 'never', 'kube-tether.io/default-ttl':
+          'never'}[k])), string(object.metadata.?annotations.orValue({})[?k].orValue({'kube-tether.io/scratch-ttl':
+          '24h', 'kube-tether.io/detached-ttl': 'never', 'kube-tether.io/creations-ttl': 'never',
+          'kube-tether.io/finished-ttl': 'never', 'kube-tether.io/job-ttl': 'never', 'kube-tether.io/failed-ttl':
+          'never', 'kube-tether.io/ttl': 'never', 'kube-tether.io/idle-ttl': 'never', 'kube-tether.io/default-ttl':
+          'never'}[k]))].map(v, v.trim().upperAscii())].exists(p, !(p[1].trim().upperAscii() in ['NEVER', 'FOREVER',
+          'NONE']) && (p[0].trim().upperAscii() in ['NEVER', 'FOREVER', 'NONE'] || p.all(v, size(v) < 100 &&
           v.matches('^([0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2}))?|([\
           0-9]{1,9} ?(S|SECS?|SECONDS?|M|MINS?|MINUTES?|H|HRS?|HOURS?|D|DAYS?|W|WKS?|WEEKS?) ?)+)$')) && [p.map(v,
           !v.contains('-') ? int(timestamp(oldObject.metadata.creationTimestamp)) + v.findAll('[0-9]+ ?[A-Z]').map(t,

@@ -2,7 +2,7 @@
 import { WORKLOAD_KINDS } from '../src/model/kinds.js';
 import { FINALIZER, LABELS, MARKS, NAME, PREFIX } from '../src/model/names.js';
 import { NOT_SCRATCH } from '../src/model/pod-roles.js';
-import { isLifetime, KEYS, SETTINGS } from '../src/model/settings.js';
+import { isLifetime, KEYS, SETTING_KEYS, SETTINGS } from '../src/model/settings.js';
 import { keysThatMayEnd } from '../src/validation/delete-right.js';
 import { allOf, anyOf, differs, list, RESOURCE, resourceOf, type Side } from './cel.js';
 
@@ -60,10 +60,9 @@ function mapOf(entries: readonly (readonly [key: string, value: string])[]): str
 const KEYS_HERE = `${mapOf(
   [...WORKLOAD_KINDS, 'Namespace' as const].map((kind) => [resourceOf(kind), list(keysThatMayEnd(kind))]),
 )}[?(${RESOURCE})].orValue(${list(keysThatMayEnd('ConfigMap'))})`;
+/** Of each lifetime. */
 const DEFAULTS = mapOf(
-  keysThatMayEnd('Pod')
-    .filter(isLifetime)
-    .map((key) => [KEYS[key], `'${SETTINGS[key].default ?? 'never'}'`]),
+  SETTING_KEYS.filter(isLifetime).map((key) => [KEYS[key], `'${SETTINGS[key].default ?? 'never'}'`]),
 );
 
 const [KEEP_UNTIL, NOTICE] = [`'${KEYS['keep-until']}'`, `'${KEYS['expiry-notice']}'`];
@@ -71,7 +70,7 @@ const [KEEP_UNTIL, NOTICE] = [`'${KEYS['keep-until']}'`, `'${KEYS['expiry-notice
 const SETS_AN_END = `${KEYS_HERE}.map(k, '${PREFIX}' + k).exists(k, ${allOf(
   isChanged('k'),
   has('object', 'k'),
-  `(k.endsWith('ttl') ? ${comesSooner('k', `${DEFAULTS}[?k].orValue('never')`)} : !(${isEndless(textOf('object', 'k'))}))`,
+  `(k in ${DEFAULTS} ? ${comesSooner('k', `${DEFAULTS}[k]`)} : !(${isEndless(textOf('object', 'k'))}))`,
 )})`;
 
 const HASTENS_AN_END = allOf(

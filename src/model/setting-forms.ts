@@ -4,10 +4,15 @@ import type { Parsed } from '../base/parsed.js';
 import { alternatives } from '../base/text.js';
 import { parseTime } from '../base/time.js';
 
-/** How a value is read, and what to say if it cannot be. */
+/** How a value is read, what to say if it cannot be, and what goes with values of its sort. */
 export interface Form<T> {
   readonly parse: (text: string) => Parsed<T>;
   readonly accepted: string;
+  readonly takesCeiling?: true;
+  /** It ends in a delete, and has a row in `LIFETIMES` or is a variant of one. */
+  readonly isLifetime?: true;
+  /** Setting it can get the object deleted, and so takes the right to delete it. */
+  readonly needsDeleteRight?: true;
 }
 
 export type Ttl = { readonly after: number } | { readonly at: number };
@@ -15,9 +20,15 @@ export type Ttl = { readonly after: number } | { readonly at: number };
 export const timeout: Form<number> = {
   parse: memoize(parseTimeout),
   accepted: 'a duration such as 90s, 10m, 1h30m or 2d, or never',
+  takesCeiling: true,
 };
 
-export const lifetime: Form<number> = { ...timeout, parse: memoize(parseLifetime) };
+export const lifetime: Form<number> = {
+  ...timeout,
+  parse: memoize(parseLifetime),
+  isLifetime: true,
+  needsDeleteRight: true,
+};
 
 /** YAML reads a bare `on` or `off` as a boolean, which a template then writes as `true` or `false`. */
 const TYPED_AS = new Map([

@@ -1,41 +1,15 @@
 import { parseDuration } from '../base/duration.js';
 import { memoize } from '../base/memoize.js';
+import type { Parsed } from '../base/parsed.js';
 import { quote } from '../base/text.js';
 import { isNamedKind, isWorkloadKind, OTHER_KINDS, type Kind, PARENT_KINDS, WORKLOAD_KINDS } from './kinds.js';
 import { type Ceilings, parseCeilings } from './ceilings.js';
-import { type DefaultTtl, parseDefaultTtl } from './default-ttl.js';
+import { parseDefaultTtl } from './default-ttl.js';
 import { FOREIGN_ANNOTATIONS, PREFIX } from './names.js';
 import type { Strings } from './objects.js';
-import { type KindName, parseKindNames } from './owner-kinds.js';
-import { type OwnerName, parseOwner } from './owner-name.js';
-import { BRAKE, type Form, lifetime, oneOf, parseKeepUntil, parseTtl, timeout, type Ttl } from './setting-forms.js';
-
-export interface SettingValues {
-  'pending-timeout': number;
-  'image-timeout': number;
-  'init-timeout': number;
-  'pending-action': 'auto' | 'fail-fast' | 'fail' | 'report';
-  'scratch-ttl': number;
-  'detached-ttl': number;
-  'creations-ttl': number;
-  'finished-ttl': number;
-  'finished-owners': readonly KindName[];
-  'job-ttl': number;
-  'failed-ttl': number;
-  teardown: 'on' | 'off';
-  'teardown-timeout': number;
-  'auto-owner': 'run' | 'all' | 'off';
-  ignore: 'true' | 'false';
-  brake: number;
-  ceilings: Ceilings;
-  ttl: Ttl;
-  'idle-ttl': number;
-  'default-ttl': DefaultTtl;
-  'keep-until': number;
-  'expiry-notice': number;
-  owner: OwnerName;
-}
-export type SettingKey = keyof SettingValues;
+import { parseKindNames } from './owner-kinds.js';
+import { parseOwner } from './owner-name.js';
+import { BRAKE, type Form, lifetime, oneOf, parseKeepUntil, parseTtl, timeout } from './setting-forms.js';
 
 export interface Setting<T> extends Form<T> {
   readonly meaning: string;
@@ -47,8 +21,6 @@ export interface Setting<T> extends Form<T> {
   readonly noFlag?: true;
   /** It passes from a parent to its pods, though no Namespace or flag sets it. */
   readonly fromOwners?: true;
-  /** Setting it can get the object deleted, and so takes the right to delete it. */
-  readonly needsDeleteRight?: true;
   /** What an object with these annotations says, unless it sets the key. */
   readonly implied?: (annotations: Strings) => string | undefined;
 }
@@ -57,8 +29,7 @@ const ABOVE_PODS = [...WORKLOAD_KINDS, 'Namespace'] as const;
 /** What can have a lifetime of its own. */
 const MORTAL = [...WORKLOAD_KINDS, 'named'] as const;
 
-/** The flags, the TETHER_ variables, the validation and docs/settings.md all follow from this table. */
-export const SETTINGS: { readonly [Key in SettingKey]: Setting<SettingValues[Key]> } = {
+const TABLE = {
   'pending-timeout': {
     ...timeout,
     default: '1h',
@@ -88,27 +59,23 @@ export const SETTINGS: { readonly [Key in SettingKey]: Setting<SettingValues[Key
     ...lifetime,
     default: '24h',
     kinds: ABOVE_PODS,
-    needsDeleteRight: true,
     meaning: 'how long a scratch pod or parent lives after its creation or its last attach, exec or port-forward',
   },
   'detached-ttl': {
     ...lifetime,
     default: 'never',
     kinds: ABOVE_PODS,
-    needsDeleteRight: true,
     meaning: 'how long a scratch pod or parent lives after its last client has left',
   },
   'creations-ttl': {
     ...lifetime,
     kinds: WORKLOAD_KINDS,
     fromOwners: true,
-    needsDeleteRight: true,
     meaning: 'delete the pods and parents that this pod creates, this long after it ends',
   },
   'finished-ttl': {
     ...lifetime,
     kinds: ['Pod', 'Deployment', 'ReplicaSet', 'ReplicationController', 'DeploymentConfig', 'Namespace'],
-    needsDeleteRight: true,
     meaning:
       'how long a finished pod is kept; unset, 10m for a scratch pod, 1h for a replica that we failed, else never',
   },
@@ -123,13 +90,11 @@ export const SETTINGS: { readonly [Key in SettingKey]: Setting<SettingValues[Key
     ...lifetime,
     default: 'never',
     kinds: ['Job', 'Namespace'],
-    needsDeleteRight: true,
     meaning: 'how long a finished Job that has no controller is kept',
   },
   'failed-ttl': {
     ...lifetime,
     kinds: ['Pod', 'Deployment', 'ReplicaSet', 'Job', 'ReplicationController', 'DeploymentConfig', 'Namespace'],
-    needsDeleteRight: true,
     meaning: 'in place of finished-ttl and job-ttl, for what failed, unless one of those is set nearer to it',
   },
   teardown: {
@@ -166,28 +131,28 @@ export const SETTINGS: { readonly [Key in SettingKey]: Setting<SettingValues[Key
     meaning: 'the most live objects that may expire in the namespace within 20 minutes',
   },
   ceilings: {
-    parse: memoize(parseCeilings),
+    parse: memoize((text: string): Parsed<Ceilings> => parseCeilings(text, CAPPED_KEYS)),
     accepted: 'a list such as ttl=7d, scratch-ttl=8h, ignore=false; or none',
     kinds: ['Namespace'],
     meaning: 'how far an object may raise a setting',
   },
   ttl: {
+    ...lifetime,
     parse: parseTtl,
     accepted: 'a duration such as 90s, 1h30m or 2d, a time such as 2030-01-31T18:00:00Z, or never',
     kinds: MORTAL,
-    needsDeleteRight: true,
     meaning: 'delete an object that has no controller this long after its creation, or at this time',
   },
   'idle-ttl': {
     ...lifetime,
     kinds: MORTAL,
-    needsDeleteRight: true,
     meaning: 'delete an object that has no controller this long after it was last deployed',
   },
   'default-ttl': {
     parse: memoize(parseDefaultTtl),
     accepted: 'a duration such as 3d, or a list such as pods=1d, jobs=7d; or never',
     kinds: ['Namespace'],
+    isLifetime: true,
     meaning: 'the ttl of what has no lifetime and no owner',
   },
   'keep-until': {
@@ -202,6 +167,7 @@ export const SETTINGS: { readonly [Key in SettingKey]: Setting<SettingValues[Key
     accepted: 'a duration such as 90s, 10m, 1h30m or 2d',
     default: '24h',
     kinds: ABOVE_PODS,
+    takesCeiling: true,
     meaning: 'how long before the end of a lifetime it is announced',
   },
   owner: {
@@ -211,9 +177,15 @@ export const SETTINGS: { readonly [Key in SettingKey]: Setting<SettingValues[Key
     needsDeleteRight: true,
     meaning: 'delete the object with this one',
   },
-};
+} as const satisfies Record<string, Setting<unknown>>;
 
+export type SettingKey = keyof typeof TABLE;
+export type SettingValues = { [Key in SettingKey]: NonNullable<ReturnType<(typeof TABLE)[Key]['parse']>['value']> };
+
+/** The flags, the TETHER_ variables, the validation, the chart's checks and docs/settings.md all follow from this. */
+export const SETTINGS = TABLE as { readonly [Key in SettingKey]: Setting<SettingValues[Key]> };
 export const SETTING_KEYS = Object.keys(SETTINGS) as SettingKey[];
+export const CAPPED_KEYS: readonly string[] = SETTING_KEYS.filter((key) => SETTINGS[key].takesCeiling);
 
 /** The annotation of each setting. */
 export const KEYS = Object.fromEntries(SETTING_KEYS.map((key) => [key, PREFIX + key])) as Record<SettingKey, string>;
@@ -226,9 +198,8 @@ export function hasFlag(key: SettingKey): boolean {
   return isInherited(key) && !SETTINGS[key].noFlag;
 }
 
-/** It ends in a delete. */
 export function isLifetime(key: SettingKey): boolean {
-  return key.endsWith('ttl');
+  return SETTINGS[key].isLifetime === true;
 }
 
 /** Whether it means something on this kind. */

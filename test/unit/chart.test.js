@@ -3,8 +3,7 @@ import { Command } from 'commander';
 import t from 'tap';
 import { addServeOptions } from '#dist/cli/shared/serve-options.js';
 import { parseTimeout } from '#dist/src/base/duration.js';
-import { CAPPED_KEYS } from '#dist/src/model/ceilings.js';
-import { SETTINGS } from '#dist/src/model/settings.js';
+import { CAPPED_KEYS, SETTINGS } from '#dist/src/model/settings.js';
 import { OTHER_KINDS, KINDS, WORKLOAD_KINDS } from '#dist/src/model/kinds.js';
 import {
   CHART,

@@ -1,8 +1,10 @@
 import t from 'tap';
-import { parseCeilings } from '#dist/src/model/ceilings.js';
 import { requestsOf } from '#dist/src/model/ended-by.js';
 import { resolve } from '#dist/src/model/scope.js';
+import { SETTINGS } from '#dist/src/model/settings.js';
 import { scoped, time, tracked } from '../../support/policy-cases.js';
+
+const parseCeilings = SETTINGS.ceilings.parse;
 
 t.test('ceilings as people type them', async (t) => {
   for (const text of [

@@ -9,7 +9,7 @@ const ROWS = [
   ['webhooks', 'certs', 'sandbox'],
   ['src/controllers'],
   ['src/inspect', 'src/validation'],
-  ['src/features/planners'],
+  ['src/features/planners', 'src/features/affected'],
   ['src/features/upgrade'],
   ['src/features/*'],
   ['src/lifetimes'],

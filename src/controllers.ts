@@ -9,6 +9,7 @@ import { feed } from './engine/feed.js';
 import type { Guard, Wake } from './engine/guards.js';
 import { Planning } from './engine/planning.js';
 import { ViewGuard } from './engine/view-guard.js';
+import { affectedBy } from './features/affected.js';
 import { BrakeGuard } from './features/brake/controller/brake-guard.js';
 import { PauseGuard } from './features/brake/controller/pause-guard.js';
 import { ClaimJanitor } from './features/one-at-a-time/controller/claim-janitor.js';
@@ -21,6 +22,7 @@ import { SessionWatch } from './features/scratch/controller/session-watch.js';
 import { StampRepair } from './features/teardown/controller/stamp-repair.js';
 import { Teardown } from './features/teardown/controller/teardown.js';
 import { Lifetimes } from './lifetimes/controller/notices.js';
+import { factsIn, snapshotOf } from './inspect/snapshot.js';
 import type { Runtime } from './kube/api/runtime.js';
 import type { ClusterCache } from './kube/cache/cluster-cache.js';
 import { EventRecorder } from './kube/events.js';
@@ -80,19 +82,20 @@ export function startControllers(
 function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
   const actions = new Actions(context);
   const deadlines = new PendingDeadlines(context);
+  const sessions = new SessionWatch(context, kubelets);
   const lifetimes = new Lifetimes(context, (scope) => planning.plansFor(scope));
   const planning: Planning = new Planning(context, PLANNERS, (object) => ({
     ...deadlines.recall(object),
+    ...sessions.recall(object),
     ...lifetimes.recall(object),
   }));
   const wake: Wake = (namespace) => scheduler.wake(namespace);
   const brake = new BrakeGuard(context, wake);
-  const sessions = new SessionWatch(context, kubelets);
   const missedEdits = new MissedOwnerEdits(context);
   const guards: Guard[] = [sessions, new PauseGuard(context, wake), new ViewGuard(context, wake), missedEdits, brake];
   const scheduler: ActionScheduler = new ActionScheduler(context, actions, planning, guards);
   const turns = new RolloutTurns(context);
-  feed(context, planning, [
+  feed(context, planning, affectedBy, [
     new StampRepair(context),
     new Teardown(context, actions),
     new OwnerBinding(context),
@@ -110,10 +113,10 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
   ]);
 }
 
-function warnOfStoredProblems({ cache, events }: Context): Reconciler {
+function warnOfStoredProblems({ cache, events, now }: Context): Reconciler {
   return {
     notice(object) {
-      for (const problem of storedProblems(cache.scopeOf(object))) {
+      for (const problem of storedProblems(cache.scopeOf(object), factsIn(snapshotOf(cache, now())))) {
         events.record(object, 'Warning', 'InvalidSetting', problem);
       }
     },

@@ -20,7 +20,7 @@ const READS_STAY_GOOD_MS = 10 * SECOND;
 /** The cache and the live reads disagree, and either may be the newer. */
 const WHILE_IN_DOUBT_MS = SECOND;
 
-/** A report on a Job is made again after as long as it has been overdue, since only its Events show a new cause. */
+/** A report that leaves no trace on its object is made again after as long as it has been overdue. */
 const BETWEEN_REPORTS_MS = { least: 5 * SECOND, most: 15 * MINUTE };
 
 /** A plan that was tried, and has left the object as it was. */
@@ -58,8 +58,8 @@ export class ActionScheduler implements Reconciler {
     this.#actions = actions;
     this.#planning = planning;
     this.#guards = guards;
-    this.#holds = new Holds(context);
-    context.publish(() => ({ braked: this.#holds.counts() }));
+    this.#holds = new Holds(context, guards);
+    context.publish(() => ({ braked: this.#holds.counts('brake') }));
     this.#queue = new WorkQueue({
       ...context,
       name: 'actions',

@@ -1,6 +1,6 @@
 import { isNamedKind } from '../model/kinds.js';
+import type { ObjectIndex } from '../model/object-index.js';
 import type { KubeObject } from '../model/objects.js';
-import { affectedBy } from './affected.js';
 import type { Context, Reconciler } from './context.js';
 import type { Planning } from './planning.js';
 
@@ -10,6 +10,7 @@ const OBJECTS_PER_TURN = 500;
 export function feed(
   { cache, bulkhead, sweeps, signal }: Context,
   planning: Planning,
+  affectedBy: (before: KubeObject | undefined, after: KubeObject | undefined, index: ObjectIndex) => KubeObject[],
   reconcilers: readonly Reconciler[],
 ): void {
   function notice(object: KubeObject): void {

@@ -7,7 +7,7 @@ import { describeHold } from '../model/plan-text.js';
 import { about } from '../telemetry/logger.js';
 import { metrics } from '../telemetry/metrics.js';
 import type { Context } from './context.js';
-import { type Hold, HOLDERS } from './guards.js';
+import type { Guard, Hold } from './guards.js';
 
 /** Most gaps in the cache close sooner, and an Event for each plan would only slow that down. */
 const UNSEEN_IN_SILENCE_MS = 2 * SECOND;
@@ -19,10 +19,10 @@ export class Holds {
   /** By UID. */
   readonly #unseenSince = new Map<string, number>();
 
-  constructor(context: Context) {
+  constructor(context: Context, guards: readonly Guard[]) {
     this.#context = context;
     metrics.heldActions.reset();
-    for (const by of HOLDERS) metrics.heldActions.set({ by }, 0);
+    for (const { shownBy: by = 'unseen' } of guards) metrics.heldActions.set({ by }, 0);
     context.signal.addEventListener('abort', () => metrics.heldActions.reset());
   }
 
@@ -33,11 +33,10 @@ export class Holds {
     }
   }
 
-  /** How many the brake holds, by namespace. */
-  counts(): Record<string, number> {
+  counts(by: string): Record<string, number> {
     const counts = [...this.#held].map(([namespace, held]): [string, number] => [
       namespace,
-      [...held.values()].filter((shown) => shown?.by === 'brake').length,
+      [...held.values()].filter((shown) => shown?.by === by).length,
     ]);
     return largestOf(counts);
   }
@@ -52,7 +51,11 @@ export class Holds {
     }
     const since = this.#unseenSince.get(object.uid) ?? now();
     const isSilent = now() < since + UNSEEN_IN_SILENCE_MS;
-    this.#show(object, plan, isSilent ? undefined : { by: 'unseen', reason: 'WaitingToSee', because: unseen });
+    this.#show(
+      object,
+      plan,
+      isSilent ? undefined : { by: 'unseen', type: 'Warning', reason: 'WaitingToSee', because: unseen },
+    );
     this.#unseenSince.set(object.uid, since);
     return isSilent ? Math.min(retryAt, since + UNSEEN_IN_SILENCE_MS) : retryAt;
   }
@@ -70,7 +73,7 @@ export class Holds {
     if (!current) return;
     metrics.heldActions.inc({ by: current.by });
     const message = describeHold(object, plan, current.because);
-    if (!events.record(object, current.by === 'pause' ? 'Normal' : 'Warning', current.reason, message)) return;
+    if (!events.record(object, current.type, current.reason, message)) return;
     log.info(
       { ...about(object), action: plan.action, reason: plan.reason, heldBy: current.by },
       `${nameOf(object)} is held`,

@@ -22,6 +22,15 @@ export interface Snapshot {
   createFailuresOf?(job: KubeObject): readonly PodEvent[] | undefined;
 }
 
+/** Of the service's own cache. */
+export function snapshotOf(
+  cache: Pick<Snapshot, 'index' | 'installation'> & { hasListed(kind: Kind): boolean },
+  now: number,
+): Snapshot {
+  const { index, installation } = cache;
+  return { index, installation, service: 'running', now, hasAll: (kind) => cache.hasListed(kind) };
+}
+
 export function scopeIn<T extends KubeObject>({ index, installation }: Snapshot, object: T): Scope<T> {
   return scopeOf(object, index, index.find('Namespace', '', object.namespace), installation);
 }

@@ -76,12 +76,16 @@ export interface Facts extends Moment {
 
 export interface Moment {
   readonly now: number;
-  /** Before this, admission may have missed a change of image, and the kubelet may not have been heard. */
+  /** When this leader began. Before that, admission may have missed an edit, and a kubelet may not have been heard. */
   readonly watchingSince: number;
+  /** When the leader last saw the pod's image change. */
+  readonly imageChangedAt?: number;
   /** When this release took over from the first, if it did. */
   readonly upgradedAt?: number;
-  /** What the controller has counted from since it found a mark missing. No progress is later, so it hastens nothing. */
-  readonly remembered?: Anchors;
+  /** In-memory start times, used when the annotations have been stripped. */
+  readonly fallbackAnchors?: Anchors;
+  /** When the leader found a run's nodes without sessions, whatever has become of the mark. */
+  readonly detachedSince?: number;
   /** Something keeps removing our condition, and it is not to be written again before this time. */
   readonly reportAgainAt?: number;
   /** What the marks `expires` and `postponed-to` should say, whatever has become of them. */

@@ -1,5 +1,4 @@
 import type { ClaimStore } from '../../src/features/one-at-a-time/controller/claim-store.js';
-import type { Snapshot } from '../../src/inspect/snapshot.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
 import type { ClusterCache } from '../../src/kube/cache/cluster-cache.js';
 import type { LiveReads } from '../../src/kube/live-reads.js';
@@ -43,12 +42,6 @@ export type UnnamedKindRule = (
   sources: Sources,
   resource: Pick<Resource, 'kind' | 'group' | 'plural'>,
 ) => ReturnType<Rule>;
-
-/** For a rule that asks the planners. */
-export function snapshotOf(cache: ClusterCache, now: number): Snapshot {
-  const { index, installation } = cache;
-  return { index, installation, service: 'running', now, hasAll: (kind) => cache.hasListed(kind) };
-}
 
 /** Gives a wrapper the name of its rule, since the log names a rule that fails. */
 export function standingFor({ name }: { readonly name: string }, wrapper: Rule): Rule {

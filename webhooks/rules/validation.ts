@@ -1,4 +1,5 @@
 import { warnOfWhatFallsDue } from '../../src/inspect/due-soon.js';
+import { snapshotOf } from '../../src/inspect/snapshot.js';
 import type { Admission } from '../../src/model/admission.js';
 import { fullName } from '../../src/model/kind-lists.js';
 import type { Resource } from '../../src/model/kinds.js';
@@ -6,7 +7,7 @@ import { about } from '../../src/telemetry/logger.js';
 import { changesToRecord } from '../../src/validation/accounting.js';
 import { denyBorrowedRight, keysNeedingDeleteRight } from '../../src/validation/delete-right.js';
 import { warnOfKeysOn } from '../../src/validation/keys.js';
-import { type Rule, snapshotOf, type Sources, type UnnamedKindRule } from './rule.js';
+import type { Rule, Sources, UnnamedKindRule } from './rule.js';
 
 /** `resource` is for a kind that `KINDS` does not have. */
 export function refuseBorrowedRights(

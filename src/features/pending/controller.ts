@@ -1,20 +1,18 @@
 import type { Context, Reconciler } from '../../engine/context.js';
+import { MarkKeeper, pauseAfter } from '../../engine/mark-keeper.js';
 import { editVersion } from '../../kube/edit-metadata.js';
 import { WorkQueue } from '../../kube/queue/work-queue.js';
 import { KINDS } from '../../model/kinds.js';
-import { changes, type MetadataEdit } from '../../model/metadata-edit.js';
 import { DEADLINE_CONDITION } from '../../model/names.js';
 import { isPod, type Pod, type KubeObject } from '../../model/objects.js';
 import type { Anchors, Moment } from '../../model/plan.js';
-import { anchorsToRemember, markUpkeep, type MarkUpkeep, pauseAfter } from './mark-upkeep.js';
+import { anchorsToRemember, markUpkeep, type MarkUpkeep } from './mark-upkeep.js';
 
 /** What this leader knows of a Pending pod beyond what the pod says. Most pods need none of it. */
 interface Memory {
   /** When its image was last seen to change, in case admission did not see that. */
   imageChangedAt?: number;
   anchors?: Anchors;
-  /** Our last write of its marks, and how many before that were undone in a row. */
-  marks?: { readonly edit: MetadataEdit; readonly undone: number; readonly at: number };
   /** How often our condition has gone while it was overdue, and when it last did. */
   reports?: { readonly undone: number; readonly at: number };
 }
@@ -23,10 +21,12 @@ interface Memory {
 export class PendingDeadlines implements Reconciler {
   readonly #context: Context;
   readonly #queue: WorkQueue;
+  readonly #marks: MarkKeeper;
   readonly #memories = new Map<string, Memory>();
 
   constructor(context: Context) {
     this.#context = context;
+    this.#marks = new MarkKeeper(context, (pod, edit) => editVersion(context, pod, edit));
     this.#queue = new WorkQueue({
       ...context,
       name: 'deadlines',
@@ -39,12 +39,8 @@ export class PendingDeadlines implements Reconciler {
   recall({ uid }: KubeObject): Partial<Moment> | undefined {
     const memory = this.#memories.get(uid);
     if (!memory) return undefined;
-    const { imageChangedAt = this.#context.startedAt, anchors, reports } = memory;
-    return {
-      watchingSince: imageChangedAt,
-      remembered: anchors,
-      reportAgainAt: reports && reports.at + pauseAfter(reports.undone),
-    };
+    const { imageChangedAt, anchors: fallbackAnchors, reports } = memory;
+    return { imageChangedAt, fallbackAnchors, reportAgainAt: reports && reports.at + pauseAfter(reports.undone) };
   }
 
   changed(before: KubeObject | undefined, after: KubeObject | undefined): void {
@@ -69,7 +65,7 @@ export class PendingDeadlines implements Reconciler {
     if (object.startup) {
       const moment = this.#moment(object);
       const anchors = anchorsToRemember(this.#context.cache.scopeOf(object), moment);
-      if (anchors ?? moment.remembered) this.#remember(object, { anchors });
+      if (anchors ?? moment.fallbackAnchors) this.#remember(object, { anchors });
     }
     const { rewrite, clearReport } = this.#upkeep(object);
     if (clearReport) this.#queue.add(object.namespace, object.uid);
@@ -104,20 +100,6 @@ export class PendingDeadlines implements Reconciler {
       return undefined;
     }
     if (!rewrite) return undefined;
-    return rewrite.at > now() ? rewrite.at - now() : this.#writeMarks(pod, rewrite);
-  }
-
-  /** Ever more seldom while something undoes it. The deadline runs on from memory meanwhile. */
-  async #writeMarks(pod: Pod, edit: MetadataEdit): Promise<number | undefined> {
-    const { cache, now } = this.#context;
-    if (!changes(pod, edit)) return undefined;
-    const last = this.#memories.get(pod.uid)?.marks;
-    const wasUndone = last !== undefined && changes(pod, last.edit);
-    const wait = wasUndone ? last.at + pauseAfter(last.undone) - now() : 0;
-    if (wait > 0) return wait;
-    await editVersion(this.#context, pod, edit);
-    const marks = { edit, undone: wasUndone ? last.undone + 1 : 0, at: now() };
-    if ((cache.index.get(pod.uid) as Pod | undefined)?.startup) this.#remember(pod, { marks });
-    return undefined;
+    return rewrite.at > now() ? rewrite.at - now() : this.#marks.keep(pod, rewrite);
   }
 }

@@ -69,26 +69,27 @@ function isProgress({ raw, rawOld, object, old }: Admission<Pod>): boolean {
 }
 
 /** Undefined for a pod that is not stuck, or that may wait for ever. The `pending-deadline` mark is never an input. */
-export function deadlineOf(scope: Scope<Pod>, { now, watchingSince, remembered }: Moment): Deadline | undefined {
+export function deadlineOf(scope: Scope<Pod>, moment: Moment): Deadline | undefined {
+  const { now, watchingSince, imageChangedAt = watchingSince, fallbackAnchors } = moment;
   const pod = scope.object;
   if (!isUnstarted(pod) || !isManaged(scope)) return undefined;
   const { startup } = pod;
   const limit = resolve(scope, startup.initRun ? 'init-timeout' : 'pending-timeout');
   if (limit.value === undefined) return undefined;
 
-  const marked = latest([pastMarkOf(pod, MARKS.lastProgress, now), remembered?.lastProgress]);
+  const marked = latest([pastMarkOf(pod, MARKS.lastProgress, now), fallbackAnchors?.lastProgress]);
   const lastProgress = latest([
     marked || wholeSecond(now),
     pod.createdAt,
     startup.progressAt,
-    startup.imageWrittenAt < watchingSince ? startup.imageWrittenAt : 0,
+    startup.imageWrittenAt < imageChangedAt ? startup.imageWrittenAt : 0,
   ]);
   if (startup.initRun) {
     // The kubelet's clock may be behind, and no run is older than its pod.
     const at = wholeSecond(latest([startup.initRun.since ?? NEVER, pod.createdAt]) + limit.value);
     return at === NEVER ? undefined : { at, setting: limit, lastProgress, pullFailingSince: undefined };
   }
-  const stored = latest([pastMarkOf(pod, MARKS.pullFailingSince, now), remembered?.pullFailingSince]);
+  const stored = latest([pastMarkOf(pod, MARKS.pullFailingSince, now), fallbackAnchors?.pullFailingSince]);
   const firstFailure = stored >= lastProgress ? stored : Math.max(wholeSecond(now), lastProgress);
   const pullFailingSince = startup.blocked.some(isPullFailure) ? firstFailure : undefined;
 
@@ -132,9 +133,7 @@ export interface PendingFacts extends Moment {
 export function planForDeadline(scope: Scope, facts: Facts): Plan | undefined {
   const pod = scope.object;
   if (!isPod(pod) || !pod.startup) return undefined;
-  const { now, watchingSince, remembered, reportAgainAt, events } = facts;
-  const known = { now, watchingSince, remembered, reportAgainAt, events, node: nodeOf(pod, facts) };
-  const plan = planForPending({ ...scope, object: pod }, known);
+  const plan = planForPending({ ...scope, object: pod }, { node: nodeOf(pod, facts), ...facts });
   const reads = pod.nodeName && { restsOn: [nodeNamed(pod.nodeName)], readsEvents: true };
   return plan && { unless: 'it makes progress', ...plan, ...reads };
 }

@@ -51,7 +51,7 @@ export function markUpkeep(scope: Scope<Pod>, moment: Moment): MarkUpkeep {
 /** What to remember of a pod that has lacked a mark, so that its deadline comes even if the marks never stay. */
 export function anchorsToRemember(scope: Scope<Pod>, moment: Moment): Anchors | undefined {
   const deadline = deadlineOf(scope, moment);
-  if (!deadline || !(moment.remembered ?? isUnanchored(scope.object, deadline, moment.now))) return undefined;
+  if (!deadline || !(moment.fallbackAnchors ?? isUnanchored(scope.object, deadline, moment.now))) return undefined;
   return { lastProgress: deadline.lastProgress, pullFailingSince: deadline.pullFailingSince };
 }
 
@@ -60,9 +60,4 @@ function isUnanchored(pod: Pod, { lastProgress, pullFailingSince }: Anchors, now
   const progressLacks =
     pastMarkOf(pod, MARKS.lastProgress, now) === undefined && markOf(pod, MARKS.lastProgress) !== lastProgress;
   return progressLacks || (pullFailingSince !== undefined && pullFailingSince !== markOf(pod, MARKS.pullFailingSince));
-}
-
-/** How long to leave a pod alone once this many writes in a row were undone: 4 s, 32 s, then 256 s. */
-export function pauseAfter(undone: number): number {
-  return undone === 0 ? 0 : 4 * SECOND * 8 ** Math.min(undone - 1, 2);
 }

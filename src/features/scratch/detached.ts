@@ -15,7 +15,7 @@ export const DETACHED = 'DetachedExpired';
 const TERMINAL_GRACE_SECONDS = 5;
 
 /** When the count was found to be zero, unless the run has been used since. */
-export function detachedSince(run: KubeObject): number | undefined {
+function detachedSince(run: KubeObject): number | undefined {
   const since = timeOf(run.annotations?.[MARKS.detachedSince]);
   return since !== undefined && since > (lastUseOf(run) ?? 0) ? since : undefined;
 }
@@ -37,14 +37,14 @@ export function nodesOf(pods: readonly Pod[]): string[] {
   return [...new Set(pods.flatMap(({ nodeName }) => nodeName ?? []))];
 }
 
-/** The mark says when. The leader deletes only if it wrote that itself, and the count is zero once more. */
+/** The commands go by the mark. The leader deletes only by its own readings, and once the count is zero again. */
 export const DETACHED_TTL: Lifetime = {
   key: 'detached-ttl',
   reason: DETACHED,
   clock(scope, facts) {
     const run = scope.object;
     if (!isRun(scope) || (isPod(run) && isFinished(run))) return undefined;
-    const from = detachedSince(run);
+    const from = facts.detachedSince ?? detachedSince(run);
     if (from === undefined || podsToWatch(scope, facts.index).length === 0) {
       return { is: 'waiting', until: 'its last client leaves', why: whyAttached(scope, facts) };
     }

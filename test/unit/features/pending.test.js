@@ -308,8 +308,8 @@ t.test('a pod that its kubelet is starting gets a grace', async (t) => {
 
 t.test('what is remembered of a pod whose marks are stripped', async (t) => {
   const stripped = scopeFor(stamped({ settings: { 'last-progress': undefined } }));
-  const remembered = anchorsToRemember(stripped, moment(100));
-  const deadline = (scope) => deadlineOf(scope, { ...moment(900), remembered }).at;
+  const fallbackAnchors = anchorsToRemember(stripped, moment(100));
+  const deadline = (scope) => deadlineOf(scope, { ...moment(900), fallbackAnchors }).at;
   t.equal(anchorsToRemember(scopeFor(stamped()), moment(100)), undefined, 'is nothing while they stay');
   t.equal(deadline(stripped), at(3700), 'counts from when they first went');
   t.equal(deadline(scopeFor(stamped())), at(3700), 'outranks an older mark that is put back');

@@ -19,6 +19,7 @@ const LONGEST_RUSH_MS = 60 * SECOND;
 
 /** Counts from the plans as they are now, so that correcting a mistake clears the brake. */
 export class BrakeGuard implements Guard, Reconciler {
+  readonly shownBy = 'brake';
   readonly #context: Context;
   readonly #wake: Wake;
   readonly #tally: Tally;
@@ -70,7 +71,12 @@ export class BrakeGuard implements Guard, Reconciler {
     const excess = this.#tally.excess(group);
     if (excess) {
       this.#holding.add(group);
-      const shown = { by: 'brake', reason: 'Braked', because: describeExcess(excess, object) } as const;
+      const shown = {
+        by: this.shownBy,
+        type: 'Warning',
+        reason: 'Braked',
+        because: describeExcess(excess, object),
+      } as const;
       return { retryAt: now + RENEW_HOLD_MS, shown };
     }
     return this.#isStillCounting(group, now) ? { retryAt: now + SECOND / 2 } : undefined;

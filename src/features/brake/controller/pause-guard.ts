@@ -13,6 +13,7 @@ import { describePause, type Pause, PAUSE_MAP, pauseOver, pausesIn, unreadablePa
 
 /** The watch spares a paused plan its turn and its reads. Only the live read lets a plan through. */
 export class PauseGuard implements Guard {
+  readonly shownBy = 'pause';
   readonly #context: Context;
   readonly #reads = new SharedReads(() => this.#read());
   #watched: readonly Pause[] = [];
@@ -46,7 +47,7 @@ export class PauseGuard implements Guard {
     const now = this.#context.now();
     const pause = pauseOver(pauses, object, now);
     if (!pause) return undefined;
-    const shown = { by: 'pause', reason: 'Paused', because: describePause(pause) } as const;
+    const shown = { by: this.shownBy, type: 'Normal', reason: 'Paused', because: describePause(pause) } as const;
     return { retryAt: Math.min(pause.until, now + atMostMs), shown };
   }
 

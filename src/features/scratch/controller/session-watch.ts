@@ -2,21 +2,19 @@ import { MINUTE, SECOND } from '../../../base/duration.js';
 import { formatTime, latest, wholeSecond } from '../../../base/time.js';
 import type { Context, Reconciler } from '../../../engine/context.js';
 import type { Guard, Hold } from '../../../engine/guards.js';
+import { MarkKeeper } from '../../../engine/mark-keeper.js';
 import { editVersion } from '../../../kube/edit-metadata.js';
 import type { KubeletMetrics } from '../../../kube/kubelets.js';
 import { WorkQueue } from '../../../kube/queue/work-queue.js';
 import type { Bulletin } from '../../../model/bulletin.js';
-import { changes } from '../../../model/metadata-edit.js';
 import { MARKS } from '../../../model/names.js';
 import { controllerOf, isTerminating, type KubeObject } from '../../../model/objects.js';
-import type { Plan } from '../../../model/plan.js';
+import type { Moment, Plan } from '../../../model/plan.js';
 import { isManaged, type Scope } from '../../../model/scope.js';
-import { DETACHED, detachedSince, nodesOf, podsToWatch } from '../detached.js';
+import { DETACHED, nodesOf, podsToWatch } from '../detached.js';
 import { detachedTtlOf, lastUseOf, runOf } from '../runs.js';
 import { type Reading, SessionCounts } from './session-counts.js';
 
-/** Something that strips the mark must not draw us into a hot loop. */
-const BETWEEN_WRITES_MS = SECOND;
 /** The pause is read after the kubelet. If that takes longer, a session may have begun meanwhile. */
 const READING_STAYS_GOOD_MS = 2 * SECOND;
 /** The bulletin is written with each renewal of the Lease. */
@@ -32,7 +30,6 @@ interface Watched {
   since?: number;
   /** Or else the readings that were not. */
   keptBy: readonly Reading[];
-  writtenAt: number;
 }
 
 /**
@@ -43,14 +40,21 @@ export class SessionWatch implements Reconciler, Guard {
   readonly #context: Context;
   readonly #counts: SessionCounts;
   readonly #queue: WorkQueue;
+  readonly #marks: MarkKeeper;
   readonly #watched = new Map<string, Watched>();
 
   constructor(context: Context, metricsOf: KubeletMetrics) {
     this.#context = context;
     this.#counts = new SessionCounts(context, metricsOf);
+    this.#marks = new MarkKeeper(context, (run, edit) => editVersion(context, run, edit));
     // Wide, since a run mostly waits for a reading that it shares.
     this.#queue = new WorkQueue({ ...context, name: 'sessions', concurrency: 32, handle: (uid) => this.#look(uid) });
     context.publish(() => ({ kubelets: this.#report() }));
+  }
+
+  /** For the planners. */
+  recall({ uid }: KubeObject): Partial<Moment> {
+    return { detachedSince: this.#watched.get(uid)?.since };
   }
 
   changed(before: KubeObject | undefined, after: KubeObject | undefined): void {
@@ -67,9 +71,7 @@ export class SessionWatch implements Reconciler, Guard {
   }
 
   holds(scope: Scope, { reason }: Plan): Hold | undefined {
-    if (reason !== DETACHED) return undefined;
-    const since = this.#watch(scope)?.since;
-    return since !== undefined && since === detachedSince(scope.object) ? undefined : this.#later(scope);
+    return reason === DETACHED && this.#watch(scope)?.since === undefined ? this.#later(scope) : undefined;
   }
 
   async confirm(scope: Scope, { reason }: Plan): Promise<Hold | undefined> {
@@ -109,8 +111,7 @@ export class SessionWatch implements Reconciler, Guard {
     else if (known?.state !== state) {
       // A client needs a moment to attach to a pod that has just started, or once admission has let it through.
       const after = latest([now(), lastUseOf(run)]) + SECOND;
-      const { keptBy = [], writtenAt = 0 } = known ?? {};
-      this.#watched.set(run.uid, { state, nodes: nodesOf(pods), after, keptBy, writtenAt });
+      this.#watched.set(run.uid, { state, nodes: nodesOf(pods), after, keptBy: known?.keptBy ?? [] });
     }
     return this.#watched.get(run.uid);
   }
@@ -134,13 +135,9 @@ export class SessionWatch implements Reconciler, Guard {
 
     const edit = { annotations: { [MARKS.detachedSince]: since === undefined ? undefined : formatTime(since) } };
     // A Deployment copies the mark to its ReplicaSets.
-    if (changes(run, edit) && isManaged(scope) && !isTerminating(run) && !controllerOf(run)) {
-      const wait = (watched?.writtenAt ?? 0) + BETWEEN_WRITES_MS - now();
-      if (wait > 0) return wait;
-      await editVersion(this.#context, run, edit);
-      if (watched) watched.writtenAt = now();
-    }
-    if (!watched || since !== undefined) return undefined;
+    const isOurs = isManaged(scope) && !isTerminating(run) && !controllerOf(run);
+    const again = isOurs ? await this.#marks.keep(run, edit) : undefined;
+    if (!watched || since !== undefined) return again;
 
     const wait = watched.after + (watched.keptBy.length > 0 ? intervalOf(scope) : 0) - now();
     if (wait > 0) return wait;

@@ -1,0 +1,39 @@
+import { SECOND } from '../base/duration.js';
+import { changes, type MetadataEdit } from '../model/metadata-edit.js';
+import type { KubeObject } from '../model/objects.js';
+import type { Context } from './context.js';
+
+/** How long to leave an object alone once this many writes in a row were undone: 4 s, 32 s, then 256 s. */
+export function pauseAfter(undone: number): number {
+  return undone === 0 ? 0 : 4 * SECOND * 8 ** Math.min(undone - 1, 2);
+}
+
+type Write = (object: KubeObject, edit: MetadataEdit) => Promise<unknown>;
+
+/** Writes marks, ever more seldom while something undoes them. Its user goes by memory meanwhile. */
+export class MarkKeeper {
+  readonly #context: Context;
+  readonly #write: Write;
+  /** By UID: the last write, and how many in a row will have been undone if that is too. */
+  readonly #last = new Map<string, { readonly edit: MetadataEdit; readonly undone: number; readonly at: number }>();
+
+  constructor(context: Context, write: Write) {
+    this.#context = context;
+    this.#write = write;
+    context.cache.subscribe((before, after) => before && !after && this.#last.delete(before.uid), context.signal);
+  }
+
+  /** Gives the wait, if the object lacks these marks and is to be left alone for now. */
+  async keep(object: KubeObject, edit: MetadataEdit): Promise<number | undefined> {
+    const { cache, now } = this.#context;
+    if (!changes(object, edit)) return undefined;
+    const last = this.#last.get(object.uid);
+    // Or else the cache has yet to show it.
+    const undone = last && changes(object, last.edit) ? last.undone : 0;
+    const wait = (last?.at ?? 0) + pauseAfter(undone) - now();
+    if (wait > 0) return wait;
+    await this.#write(object, edit);
+    if (cache.index.get(object.uid)) this.#last.set(object.uid, { edit, undone: undone + 1, at: now() });
+    return undefined;
+  }
+}

@@ -214,6 +214,10 @@ rules:
     verbs: [create]
   - apiGroups: [""]
     resources: [secrets]
+    resourceNames: [kube-tether-key]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [secrets]
     resourceNames: [kube-tether-tls]
     verbs: [get, list, watch, patch]
   - apiGroups: [""]
@@ -224,7 +228,7 @@ rules:
   # For `tether uninstall`.
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [kube-tether-tls]
+    resourceNames: [kube-tether-tls, kube-tether-key]
     verbs: [delete]
   - apiGroups: [apps]
     resources: [deployments/scale]
@@ -243,7 +247,7 @@ metadata:
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [kube-tether, kube-tether-brake]
+    resourceNames: [kube-tether]
     verbs: [get]
   - apiGroups: [""]
     resources: [configmaps]

@@ -359,24 +359,27 @@ webhooks:
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
-          oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({})))
-          || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?labels.orValue({})) ||
+          object.metadata.?labels.orValue({})[k] != oldObject.metadata.?labels.orValue({})[k])) ||
+          oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
+          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
           'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
           object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
           oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({})))))))"
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.metadata.?annotations.orValue({})))))))"
     namespaceSelector:
       matchExpressions:
         - key: kube-tether.io/mode
@@ -423,23 +426,25 @@ webhooks:
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?labels.orValue({})) ||
-          object.metadata.?labels.orValue({})[k] != oldObject.metadata.?labels.orValue({})[k])) ||
-          oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
-          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
-          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
+          oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
+          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
           'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({}))) ||
           object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
-          object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
-          oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
-          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
-          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
+          oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
+          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
           'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({})))))
     namespaceSelector:
       matchExpressions:
@@ -560,28 +565,31 @@ webhooks:
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
-          oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({})))
-          || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?labels.orValue({})) ||
+          object.metadata.?labels.orValue({})[k] != oldObject.metadata.?labels.orValue({})[k])) ||
+          oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
+          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
           'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
           object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
           oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({}))) ||
-          object.?spec.?template.?metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
-          ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
-          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
-          'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.metadata.?annotations.orValue({}))) || object.?spec.?template.?metadata.?labels.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
+          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
           'kube-tether.io/postponed-to']) && (!(k in oldObject.?spec.?template.?metadata.?labels.orValue({})) ||
           object.?spec.?template.?metadata.?labels.orValue({})[k] !=
           oldObject.?spec.?template.?metadata.?labels.orValue({})[k])) ||
@@ -589,48 +597,56 @@ webhooks:
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && !(k in object.?spec.?template.?metadata.?labels.orValue({}))) ||
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.?spec.?template.?metadata.?labels.orValue({}))) ||
           object.?spec.?template.?metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && (!(k in oldObject.?spec.?template.?metadata.?annotations.orValue({})) ||
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          oldObject.?spec.?template.?metadata.?annotations.orValue({})) ||
           object.?spec.?template.?metadata.?annotations.orValue({})[k] !=
           oldObject.?spec.?template.?metadata.?annotations.orValue({})[k])) ||
           oldObject.?spec.?template.?metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k
           in ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && !(k in object.?spec.?template.?metadata.?annotations.orValue({}))) ||
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.?spec.?template.?metadata.?annotations.orValue({}))) ||
           object.?spec.?jobTemplate.?metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && (!(k in oldObject.?spec.?jobTemplate.?metadata.?labels.orValue({})) ||
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          oldObject.?spec.?jobTemplate.?metadata.?labels.orValue({})) ||
           object.?spec.?jobTemplate.?metadata.?labels.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?metadata.?labels.orValue({})[k])) ||
           oldObject.?spec.?jobTemplate.?metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && !(k in object.?spec.?jobTemplate.?metadata.?labels.orValue({}))) ||
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.?spec.?jobTemplate.?metadata.?labels.orValue({}))) ||
           object.?spec.?jobTemplate.?metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k
           in ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && (!(k in oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({})) ||
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({})) ||
           object.?spec.?jobTemplate.?metadata.?annotations.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({})[k])) ||
           oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') &&
           !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && !(k in object.?spec.?jobTemplate.?metadata.?annotations.orValue({}))) ||
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.?spec.?jobTemplate.?metadata.?annotations.orValue({}))) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
+          'kube-tether.io/postponed-to']) && (!(k in
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})[k])) ||
@@ -638,13 +654,15 @@ webhooks:
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
+          'kube-tether.io/postponed-to']) && !(k in
           object.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({}))) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
+          'kube-tether.io/postponed-to']) && (!(k in
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})[k])) ||
@@ -652,7 +670,8 @@ webhooks:
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
+          'kube-tether.io/postponed-to']) && !(k in
           object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})))) ||
           object.metadata.?annotations[?'openshift.io/deployment.phase'].orValue('') !=
           oldObject.metadata.?annotations[?'openshift.io/deployment.phase'].orValue('') || (request.resource.resource ==
@@ -800,24 +819,27 @@ webhooks:
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
-          oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({})))
-          || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?labels.orValue({})) ||
+          object.metadata.?labels.orValue({})[k] != oldObject.metadata.?labels.orValue({})[k])) ||
+          oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
+          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
           'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
           object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
           oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({})))))"
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.metadata.?annotations.orValue({})))))"
     namespaceSelector:
       matchExpressions:
         - key: kube-tether.io/mode
@@ -870,24 +892,27 @@ webhooks:
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
-          oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({})))
-          || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?labels.orValue({})) ||
+          object.metadata.?labels.orValue({})[k] != oldObject.metadata.?labels.orValue({})[k])) ||
+          oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
+          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
           'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
           object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
           oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({}))))))"
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.metadata.?annotations.orValue({}))))))"
     namespaceSelector:
       matchExpressions:
         - key: kube-tether.io/mode
@@ -993,24 +1018,27 @@ webhooks:
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && (!(k in
-          oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
-          oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
-          'kube-tether.io/turn-came-at', 'kube-tether.io/postponed-to']) && !(k in object.metadata.?labels.orValue({})))
-          || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
+          'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?labels.orValue({})) ||
+          object.metadata.?labels.orValue({})[k] != oldObject.metadata.?labels.orValue({})[k])) ||
+          oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
+          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
+          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/bound-to',
+          'kube-tether.io/turn-came-at', 'kube-tether.io/terms', 'kube-tether.io/expires',
           'kube-tether.io/postponed-to']) && (!(k in oldObject.metadata.?annotations.orValue({})) ||
           object.metadata.?annotations.orValue({})[k] != oldObject.metadata.?annotations.orValue({})[k])) ||
           oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/postponed-to']) && !(k in object.metadata.?annotations.orValue({})))))"
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          object.metadata.?annotations.orValue({})))))"
     namespaceSelector: {}
     objectSelector: {}
     matchPolicy: Equivalent
@@ -1248,8 +1276,8 @@ webhooks:
           !v.contains('-') ? int(timestamp(oldObject.metadata.creationTimestamp)) + v.findAll('[0-9]+ ?[A-Z]').map(t,
           int(t.find('[0-9]+')) * {'S': 1, 'M': 60, 'H': 3600, 'D': 86400, 'W': 604800}[t.find('[A-Z]')]).sum() :
           size(v) > 10 ? int(timestamp(v)) : int(timestamp(v + 'T00:00:00Z')) + 86400)].exists(e, e[1] < e[0]))))))) ||
-          ['kube-tether.io/expires', 'kube-tether.io/made-by'].exists(k, (k in object.metadata.?annotations.orValue({})
-          && string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
+          ['kube-tether.io/terms', 'kube-tether.io/made-by'].exists(k, (k in object.metadata.?annotations.orValue({}) &&
+          string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
           string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')))))) ||
           (object.metadata.?labels[?'kube-tether.io/scratch'].orValue('false') !=
           oldObject.metadata.?labels[?'kube-tether.io/scratch'].orValue('false') && request.resource.group + '/' +
@@ -1351,8 +1379,8 @@ webhooks:
           !v.contains('-') ? int(timestamp(oldObject.metadata.creationTimestamp)) + v.findAll('[0-9]+ ?[A-Z]').map(t,
           int(t.find('[0-9]+')) * {'S': 1, 'M': 60, 'H': 3600, 'D': 86400, 'W': 604800}[t.find('[A-Z]')]).sum() :
           size(v) > 10 ? int(timestamp(v)) : int(timestamp(v + 'T00:00:00Z')) + 86400)].exists(e, e[1] < e[0]))))))) ||
-          ['kube-tether.io/expires', 'kube-tether.io/made-by'].exists(k, (k in object.metadata.?annotations.orValue({})
-          && string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
+          ['kube-tether.io/terms', 'kube-tether.io/made-by'].exists(k, (k in object.metadata.?annotations.orValue({}) &&
+          string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
           string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')))))) ||
           (object.metadata.?labels[?'kube-tether.io/scratch'].orValue('false') !=
           oldObject.metadata.?labels[?'kube-tether.io/scratch'].orValue('false') && request.resource.group + '/' +

@@ -10,7 +10,6 @@ const ROWS = [
   ['src/controllers'],
   ['src/inspect', 'src/validation'],
   ['src/features/planners', 'src/features/affected'],
-  ['src/features/upgrade'],
   ['src/features/*'],
   ['src/lifetimes'],
   ['src/engine'],
@@ -36,10 +35,10 @@ export const PURE = [
 export const CONTROLLERS = [
   'src/features/*/controller.ts',
   'src/features/*/controller/**',
-  'src/lifetimes/controller/**',
+  'src/lifetimes/controller.ts',
 ];
 const IS_PURE =
-  /^src\/(features\/(?![^/]+\/controller(\/|$))|lifetimes\/(?!controller\/)|(inspect|validation|model|base)\/)/;
+  /^src\/(features\/(?![^/]+\/controller(\/|$))|lifetimes\/(?!controller$)|(inspect|validation|model|base)\/)/;
 const DOES_IO =
   /^(node:(?!util$|crypto$)|src\/(engine|kube|telemetry)\/|src\/(features\/[^/]+|lifetimes)\/controller(\/|$))/;
 

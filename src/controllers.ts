@@ -2,7 +2,6 @@ import { setMaxListeners } from 'node:events';
 import { ActionScheduler } from './engine/action-scheduler.js';
 import { Actions } from './engine/actions.js';
 import { Bulkhead } from './engine/bulkhead.js';
-import { countCapped } from './lifetimes/controller/capped.js';
 import type { Context, Reconciler } from './engine/context.js';
 import { BreachReports } from './features/one-at-a-time/controller/breach-reports.js';
 import { feed } from './engine/feed.js';
@@ -21,7 +20,6 @@ import { PLANNERS } from './features/planners.js';
 import { SessionWatch } from './features/scratch/controller/session-watch.js';
 import { StampRepair } from './features/teardown/controller/stamp-repair.js';
 import { Teardown } from './features/teardown/controller/teardown.js';
-import { Lifetimes } from './lifetimes/controller/notices.js';
 import { factsIn, snapshotOf } from './inspect/snapshot.js';
 import type { Runtime } from './kube/api/runtime.js';
 import type { ClusterCache } from './kube/cache/cluster-cache.js';
@@ -30,7 +28,9 @@ import type { KubeletMetrics } from './kube/kubelets.js';
 import type { Term } from './kube/leader-election.js';
 import { LiveReads } from './kube/live-reads.js';
 import type { NamedKinds } from './kube/named-kinds.js';
+import { Notices } from './lifetimes/controller.js';
 import type { Bulletin, Tuning } from './model/bulletin.js';
+import type { Facts } from './model/plan.js';
 import { storedProblems } from './validation/stored.js';
 
 /**
@@ -44,11 +44,21 @@ export function startControllers(
   tuning: Tuning,
   kubelets: KubeletMetrics,
   kinds: NamedKinds,
+  key: string,
 ): () => Bulletin {
-  const { upgradedAt } = term;
+  let { lastLeader } = term;
   let parts: (() => Bulletin)[] = [];
   const events = new EventRecorder({ client: client.guardedBy(() => term.check()), log, signal: term.signal });
-  const lasting = { log, cache, kinds, tuning, events, bulkhead: new Bulkhead(log), now: () => client.clock.now() };
+  const lasting = {
+    log,
+    cache,
+    kinds,
+    tuning,
+    key,
+    events,
+    bulkhead: new Bulkhead(log),
+    now: () => client.clock.now(),
+  };
 
   function start(): AbortController {
     const controller = new AbortController();
@@ -62,10 +72,9 @@ export function startControllers(
     const live = new LiveReads(guarded, { signal });
     parts = [];
     const publish = (part: () => Bulletin): void => void parts.push(part);
-    runReconcilers(
-      { ...lasting, upgradedAt, client: guarded, live, signal, startedAt: lasting.now(), sweeps: new Set(), publish },
-      kubelets,
-    );
+    const start = { startedAt: lasting.now(), lastLeader, jumpedMs: client.clock.takeJump() };
+    runReconcilers({ ...lasting, ...start, client: guarded, live, signal, sweeps: new Set(), publish }, kubelets);
+    lastLeader = undefined;
     return controller;
   }
 
@@ -83,19 +92,28 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
   const actions = new Actions(context);
   const deadlines = new PendingDeadlines(context);
   const sessions = new SessionWatch(context, kubelets);
-  const lifetimes = new Lifetimes(context, (scope) => planning.plansFor(scope));
+  const wake: Wake = (namespace) => scheduler.wake(namespace);
+  const brake = new BrakeGuard(context, wake, (object) => replan(object));
+  const notices = new Notices(context, (scope) => planning.plansFor(scope));
+  const pastOf: Facts['pastOf'] = (object) => ({ ...notices.pastOf(object), approvedAt: brake.approvedAt(object) });
   const planning: Planning = new Planning(context, PLANNERS, (object) => ({
     ...deadlines.recall(object),
     ...sessions.recall(object),
-    ...lifetimes.recall(object),
+    pastOf,
   }));
-  const wake: Wake = (namespace) => scheduler.wake(namespace);
-  const brake = new BrakeGuard(context, wake);
+  notices.takeOver();
   const missedEdits = new MissedOwnerEdits(context);
-  const guards: Guard[] = [sessions, new PauseGuard(context, wake), new ViewGuard(context, wake), missedEdits, brake];
+  const guards: Guard[] = [
+    sessions,
+    new PauseGuard(context, wake),
+    new ViewGuard(context, wake),
+    missedEdits,
+    notices,
+    brake,
+  ];
   const scheduler: ActionScheduler = new ActionScheduler(context, actions, planning, guards);
   const turns = new RolloutTurns(context);
-  feed(context, planning, affectedBy, [
+  const replan = feed(context, planning, affectedBy, [
     new StampRepair(context),
     new Teardown(context, actions),
     new OwnerBinding(context),
@@ -104,11 +122,10 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
     turns,
     new BreachReports(context),
     deadlines,
-    lifetimes,
+    notices,
     brake,
     sessions,
     scheduler,
-    countCapped(context),
     warnOfStoredProblems(context),
   ]);
 }

@@ -30,9 +30,9 @@ function carriesOurKeys(side: Side): string {
   return anyOf(...mapsIn(OWN).map((map) => `${map(side)}.exists(k, k.startsWith('${PREFIX}'))`));
 }
 
-/** A key under our prefix, other than a mark that cannot bring an end nearer, was set, changed or removed. */
+/** A key under our prefix was set, changed or removed. Of the marks, only `made-by` has a rule. */
 function ourKeysChanged(places: string[]): string {
-  const theirs = `k.startsWith('${PREFIX}') && !(k in ${list(Object.values(MARKS).filter((mark) => mark !== MARKS.expires && mark !== MARKS.madeBy))})`;
+  const theirs = `k.startsWith('${PREFIX}') && !(k in ${list(Object.values(MARKS).filter((mark) => mark !== MARKS.madeBy))})`;
   return anyOf(
     ...mapsIn(places).flatMap((map) => [
       `${map('object')}.exists(k, ${theirs} && (!(k in ${map('oldObject')}) || ${differs((side) => `${map(side)}[k]`)}))`,

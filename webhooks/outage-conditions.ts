@@ -85,7 +85,7 @@ const HASTENS_AN_END = allOf(
   ),
 );
 
-const FORGES_A_MARK = `${list([MARKS.expires, MARKS.madeBy])}.exists(k, ${allOf(has('object', 'k'), isChanged('k'))})`;
+const FORGES_A_MARK = `${list([MARKS.terms, MARKS.madeBy])}.exists(k, ${allOf(has('object', 'k'), isChanged('k'))})`;
 
 const MAKES_SCRATCH = allOf(
   differs(scratchLabel),

@@ -24,8 +24,8 @@ import {
   stampCustomParent,
   stampFinalizers,
 } from './rules/teardown.js';
-import { keepSettings, warnOfLifetimes } from './rules/ttl.js';
-import { recordChanges, refuseBorrowedRights, warnOfDue, warnOfUnnamedKind } from './rules/validation.js';
+import { judgeLifetimes, keepSettings, warnOfEarlierEnds } from './rules/ttl.js';
+import { recordChanges, refuseBorrowedRights, warnOfUnnamedKind } from './rules/validation.js';
 
 /** The rules behind one path, for each sort of object. They run in order, and the first denial ends the run. */
 export interface Route {
@@ -43,7 +43,14 @@ export interface Route {
 }
 
 const judgeNamespace: Rule = (admission, { cache }) => judgeOptIn(admission, cache.installation.namespace);
-const KEY_RULES = [refuseKeepForDuration, judgeKeys, refuseBorrowedRights, refuseCycle, warnOfLifetimes];
+const KEY_RULES = [
+  refuseKeepForDuration,
+  judgeKeys,
+  judgeLifetimes,
+  refuseBorrowedRights,
+  refuseCycle,
+  warnOfEarlierEnds,
+];
 const NOTICES = [warnOfOtherScratch, warnOfCreation];
 
 /** A controller's new pod is seldom validated, so whatever `validate` could say of it is said while it is mutated. */
@@ -94,7 +101,7 @@ export const ROUTES: readonly Route[] = [
     ],
     customParents: [...KEY_RULES, refuseDeletedOwner, warnOfCreation, recordChanges],
     otherKinds: [...KEY_RULES, refuseDeletedCustomOwner, recordChanges],
-    namespaces: [refuseKeepForDuration, judgeKeys, refuseBorrowedRights, judgeNamespace, warnOfDue, recordChanges],
+    namespaces: [...KEY_RULES, judgeNamespace, recordChanges],
     unnamedKinds: [refuseBorrowedRights, warnOfUnnamedKind, refuseDeletedCustomOwner],
   },
   { name: 'exclusive', inDoubt: 'cannot tell whether another pod holds this exclusive key', pods: [claimExclusive] },

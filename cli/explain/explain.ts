@@ -9,7 +9,6 @@ import { NAME } from '../../src/model/names.js';
 import { isPod, isTerminating, namespaceOf } from '../../src/model/objects.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
 import { note, pasteable, print, printJson, table } from '../shared/output.js';
-import { readRestraints } from '../shared/restraints.js';
 import { findSubject, linesOf, readAround } from '../shared/subject.js';
 import { settingsOf } from './settings.js';
 import { branchesOf, treeRows } from './tree.js';
@@ -22,8 +21,8 @@ export async function explain(typed: string, options: ClusterOptions): Promise<n
   const [namespace, isNamespace] = [namespaceOf(object), object.kind === 'Namespace'];
   const reading = await readAround(subject);
   const shown = new Set([object, ...treeOf({ object }, reading.index)].map(({ uid }) => uid));
-  const [restraints, refusals, events] = await Promise.all([
-    readRestraints(client, reading, installed, namespace),
+  const [pauses, refusals, events] = await Promise.all([
+    reading.pauses(installed),
     reading.refusals(),
     // They only sharpen a cause.
     isPod(object) && object.startup ? eventsOn(client, object).catch(() => []) : [],
@@ -36,10 +35,7 @@ export async function explain(typed: string, options: ClusterOptions): Promise<n
   const scope = scopeIn(snapshot, object);
   const mode = scope.namespace ? scope.mode : 'unknown';
   const [tree, settings] = [branchesOf(scope, reading.index), settingsOf(scope)];
-  const forecasts = [
-    ...holdsAround(scope, snapshot, restraints),
-    ...forecastOf(object, snapshot, { refusals, events }),
-  ];
+  const forecasts = [...holdsAround(scope, snapshot, pauses), ...forecastOf(object, snapshot, { refusals, events })];
   if (options.output === 'json') {
     const next = forecasts.map(({ at, text, command }) => ({
       at: at && formatTime(at),

@@ -1,13 +1,14 @@
 import { formatDuration } from '../../src/base/duration.js';
 import { UserError } from '../../src/base/errors.js';
 import { count, nameOf, quote } from '../../src/base/text.js';
+import { wholeSecond } from '../../src/base/time.js';
 import { optedIn } from '../../src/inspect/opt-in.js';
 import { type Step, Timeline } from '../../src/inspect/timeline.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
 import { discover } from '../../src/kube/api/discovery.js';
 import { eventsIn } from '../../src/kube/pod-events.js';
 import { LIST_FLAGS, resolveEntry } from '../../src/model/kind-lists.js';
-import { isNamedKind, KINDS, kindsWith, type NamedResource, nameKinds, OTHER_KINDS } from '../../src/model/kinds.js';
+import { KINDS, kindsWith, type NamedResource, nameKinds } from '../../src/model/kinds.js';
 import type { PodEvent } from '../../src/model/objects.js';
 import { describeCause, describeHold, fieldsOf, foretellPlan } from '../../src/model/plan-text.js';
 import { connect } from '../shared/connect.js';
@@ -15,7 +16,7 @@ import { findService, type Installed } from '../shared/installed.js';
 import { EXIT } from '../shared/options.js';
 import { note, print, printJson, table } from '../shared/output.js';
 import { Reading } from '../shared/reading.js';
-import { readRestraints, shownAction } from '../shared/restraints.js';
+import { shownAction } from '../shared/restraints.js';
 import { readWorkloads } from '../shared/selection.js';
 import { installationOf, kindEntriesOf } from '../shared/serve-options.js';
 import type { PlanOptions } from './options.js';
@@ -23,23 +24,25 @@ import { describeTotals, totalsOf } from './totals.js';
 
 export async function plan(options: PlanOptions): Promise<number> {
   const client = await connect(options);
-  const installed = withGivenFlags(await findService(client), options);
+  const installed = await findService(client);
+  const namedBefore = kindsWith('lifetime', 'parent');
   await nameGivenKinds(client, options);
   const reading = new Reading(client);
   reading.needsFlagsOf(installed);
-  // What is in a Namespace can keep it.
-  const more = isNamedKind('Namespace') ? OTHER_KINDS : [];
-  const { namespace, isSelected } = await readWorkloads(client, reading, options, more);
-  const restraints = await readRestraints(client, reading, installed, namespace);
+  const { namespace, isSelected } = await readWorkloads(client, reading, options);
+  const pauses = await reading.pauses(installed);
 
-  const { snapshot, stamped } = optedIn(reading.snapshot(installed), options.set ?? {});
-  const timeline = new Timeline(snapshot, snapshot.now + options.within);
+  const { snapshot, stamped } = optedIn(reading.snapshot(withGivenFlags(installed, options)), options.set ?? {}, {
+    flags: installed.flags,
+    named: namedBefore,
+  });
+  const timeline = new Timeline(snapshot, wholeSecond(snapshot.now + options.within));
   const events = await readEvents(client, reading, timeline.namespacesThatNeedEvents());
   const undated = timeline
     .undatedRuns()
     .filter(isSelected)
     .map((run) => ({ namespace: run.namespace, object: nameOf(run) }));
-  const steps = timeline.play(restraints, events).filter(({ object }) => isSelected(object));
+  const steps = timeline.play(pauses, events).filter(({ object }) => isSelected(object));
   const totals = totalsOf(steps, stamped.filter(isSelected));
 
   const complete = reading.gaps.length === 0;

@@ -8,17 +8,18 @@ import { readOverdue } from '../shared/overdue.js';
 import { editMap, overdueTable, type RestraintOptions, shownAction } from '../shared/restraints.js';
 
 export async function resume(options: RestraintOptions): Promise<number> {
-  const { client, installed, snapshot, restraints, due, guards, complete } = await readOverdue(options);
+  const { client, installed, snapshot, pauses, due, braked: held, complete } = await readOverdue(options);
   const { namespace } = options;
   const { now } = snapshot;
-  const lifted = restraints.pauses.filter((each) => each.namespace === namespace);
-  const others = restraints.pauses.filter((each) => each.namespace !== namespace && each.until > now);
+  const lifted = pauses.filter((each) => each.namespace === namespace);
+  const others = pauses.filter((each) => each.namespace !== namespace && each.until > now);
   const wasPaused = lifted.some(({ until }) => until > now);
   // If the pause could not be read, this says why.
   if (!complete && !wasPaused) await client.get(KINDS.ConfigMap, { namespace: installed.namespace, name: PAUSE_MAP });
 
   const freed = wasPaused ? due.filter(({ object }) => !pauseOver(others, object, now)) : [];
-  const braked = freed.filter((action) => guards.brakeOn(action, now));
+  const plans = new Set(freed.map(({ plan }) => plan));
+  const braked = held.filter(({ plan }) => plans.has(plan));
   const say = options.output === 'json' ? note : print;
   if (freed.length > 0) [`Overdue (${freed.length})`, ...overdueTable(freed)].forEach((line) => say(line));
   if (braked.length > 0) say(`The brake holds ${braked.length} of them until they are approved.`);

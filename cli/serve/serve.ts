@@ -19,6 +19,7 @@ import { NamedKinds } from '../../src/kube/named-kinds.js';
 import { directly, throughNodeProxy } from '../../src/kube/kubelets.js';
 import { LeaderElection } from '../../src/kube/leader-election.js';
 import { LiveReads } from '../../src/kube/live-reads.js';
+import { signingKey } from '../../src/kube/signing-key.js';
 import type { Bulletin } from '../../src/model/bulletin.js';
 import { KINDS } from '../../src/model/kinds.js';
 import { createLogger } from '../../src/telemetry/logger.js';
@@ -52,7 +53,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   const cache = new ClusterCache(runtime, installationOf(options));
   const registration = new Registration(runtime, options);
   const kinds = new NamedKinds(runtime, cache, kindEntriesOf(options), () => registration.refresh());
-  const election = electionFor(runtime, options, cache, kinds, registration);
+  const election = electionFor(runtime, options, cache, kinds, registration, () => key);
+  let key = '';
   const webhooks = webhooksFor(runtime, cache, options, election, () => state.synced);
   const probes = createProbeServer(() => state.registered && !state.draining);
 
@@ -70,6 +72,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     }
     await persist(log, () => kinds.resolve());
     await persist(log, () => provideCertificate(runtime, options, webhooks.server, registration));
+    key = await persist(log, () => signingKey(client, options.namespace));
     await cache.start();
     await kinds.start();
     const pods = cache.startPods();
@@ -123,6 +126,7 @@ function electionFor(
   cache: ClusterCache,
   kinds: NamedKinds,
   registration: Registration,
+  key: () => string,
 ): LeaderElection {
   const { host, port } = reviewAddressOf(options);
   const { settle: settleMs, nodeQuarantine: nodeQuarantineMs, maxActionsPerMinute, clusterBrake } = options;
@@ -141,7 +145,7 @@ function electionFor(
     lead(term) {
       kinds.lead(runtime.client.clock.now() + settleMs);
       registration.keepRepaired(term);
-      leaderSays = startControllers(runtime, term, cache, tuning, kubelets, kinds);
+      leaderSays = startControllers(runtime, term, cache, tuning, kubelets, kinds, key());
     },
   });
 }

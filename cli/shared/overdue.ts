@@ -1,18 +1,19 @@
-import { overdueIn, type Restraints } from '../../src/inspect/restraints.js';
+import type { Pause } from '../../src/features/brake/pause.js';
+import { heldIn } from '../../src/inspect/restraints.js';
 import type { Snapshot } from '../../src/inspect/snapshot.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
 import { connect } from './connect.js';
 import { findService, type Installed } from './installed.js';
 import { note } from './output.js';
 import { Reading } from './reading.js';
-import { readRestraints, type RestraintOptions } from './restraints.js';
+import type { RestraintOptions } from './restraints.js';
 import { readWorkloads } from './selection.js';
 
-export interface Overdue extends ReturnType<typeof overdueIn> {
+export interface Overdue extends ReturnType<typeof heldIn> {
   readonly client: KubeClient;
   readonly installed: Installed;
   readonly snapshot: Snapshot;
-  readonly restraints: Restraints;
+  readonly pauses: readonly Pause[];
   readonly complete: boolean;
 }
 
@@ -22,10 +23,10 @@ export async function readOverdue(options: RestraintOptions): Promise<Overdue> {
   const installed = await findService(client, options.serviceNamespace);
   const reading = new Reading(client);
   reading.needsFlagsOf(installed);
-  const { namespace } = await readWorkloads(client, reading, options);
-  const restraints = await readRestraints(client, reading, installed, namespace);
+  await readWorkloads(client, reading, options);
+  const pauses = await reading.pauses(installed);
   const snapshot = reading.snapshot(installed);
   reading.describeGaps().forEach(note);
   const complete = reading.gaps.length === 0;
-  return { client, installed, snapshot, restraints, complete, ...overdueIn(snapshot, restraints) };
+  return { client, installed, snapshot, pauses, complete, ...heldIn(snapshot) };
 }

@@ -1,4 +1,6 @@
 import { messageOf } from '../../src/base/errors.js';
+import { type Approvals, APPROVALS_MAP, approvalsIn } from '../../src/features/brake/approvals.js';
+import { type Pause, PAUSE_MAP, pausesIn } from '../../src/features/brake/pause.js';
 import { FAILED_CREATE } from '../../src/features/jobs/create-failure.js';
 import { isPodless } from '../../src/features/jobs/podless.js';
 import type { Refusals } from '../../src/inspect/parent-findings.js';
@@ -26,7 +28,7 @@ import {
   type Pod,
   type PodEvent,
 } from '../../src/model/objects.js';
-import type { RawObject } from '../../src/model/raw.js';
+import type { RawConfigMap, RawObject } from '../../src/model/raw.js';
 import { trim } from '../../src/model/trim.js';
 import { type Installed, isInstalled } from './installed.js';
 import { progress } from './output.js';
@@ -59,6 +61,7 @@ export class Reading {
   readonly #createFailures = new Map<string, PodEvent[]>();
   readonly #whole = new Set<string>();
   readonly #report = progress();
+  #approvals: Approvals | undefined;
 
   constructor(client: KubeClient, observe?: (object: KubeObject, raw: RawObject) => void) {
     this.#client = client;
@@ -112,6 +115,20 @@ export class Reading {
     return new Map(events.map(({ involvedObject, message }) => [involvedObject?.uid ?? '', message ?? '']));
   }
 
+  /** Reads the brake's approvals too. What cannot be read is taken as absent, and is a gap. */
+  async pauses({ namespace }: Installed): Promise<Pause[]> {
+    const maps: (RawConfigMap | undefined)[] = [];
+    const reads = Object.entries({ 'the pause': PAUSE_MAP, "the brake's approvals": APPROVALS_MAP }).map(
+      ([what, name], at) =>
+        this.attempt({ what, where: `in ${namespace}` }, async () => {
+          maps[at] = await this.#client.get<RawConfigMap>(KINDS.ConfigMap, { namespace, name });
+        }),
+    );
+    await Promise.all(reads);
+    this.#approvals = approvalsIn(maps[1]?.data);
+    return pausesIn(maps[0]?.data);
+  }
+
   needsFlagsOf({ leader }: Installed): void {
     if ('unread' in leader)
       this.gaps.push({ what: "the service's flags, which may replace a default", why: leader.unread });
@@ -137,8 +154,9 @@ export class Reading {
       index: this.index,
       installation: { namespace, flags },
       service,
-      isInstalled: isInstalled(installed),
+      isInstalled: service === 'unknown' ? undefined : isInstalled(installed),
       bulletin,
+      approvals: this.#approvals,
       now: this.#client.clock.now(),
       hasAll: (kind, where) => this.#whole.has(`${kind} `) || this.#whole.has(`${kind} ${where}`),
       createFailuresOf: ({ uid }) => this.#createFailures.get(uid),

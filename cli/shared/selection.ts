@@ -2,7 +2,7 @@ import { UserError } from '../../src/base/errors.js';
 import { quote } from '../../src/base/text.js';
 import { hasCode } from '../../src/kube/api/api-error.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
-import { type Kind, KINDS, namedKinds } from '../../src/model/kinds.js';
+import { isNamedKind, type Kind, KINDS, namedKinds, OTHER_KINDS } from '../../src/model/kinds.js';
 import type { KubeObject } from '../../src/model/objects.js';
 import type { ClusterOptions } from './options.js';
 import { note } from './output.js';
@@ -39,7 +39,9 @@ export async function readWorkloads(
   if (!namespace) await reading.list('Namespace');
   else if (!(await reading.namespace(namespace))) throw new UserError(`there is no namespace ${namespace}`);
 
-  const kinds = [...new Set([...(await servedParentKinds(client)), ...namedKinds(), ...more])];
+  // What is in a Namespace can keep it.
+  const inside = isNamedKind('Namespace') && extra.length === 0 ? OTHER_KINDS : [];
+  const kinds = [...new Set([...(await servedParentKinds(client)), ...namedKinds(), ...more, ...inside])];
   // Like pods, these are read before what may own them.
   await Promise.all(
     extra.filter((kind) => !kinds.includes(kind)).map((kind) => reading.list(kind, namespace, reading.extraGaps)),

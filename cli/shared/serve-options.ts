@@ -26,7 +26,7 @@ export interface ServeOptions {
   readonly settle: number;
   readonly nodeQuarantine: number;
   readonly maxActionsPerMinute: number;
-  readonly clusterBrake?: number;
+  readonly clusterBrake: number;
   readonly lifetimeKinds?: readonly string[];
   readonly parentKinds?: readonly string[];
   readonly kubeletInsecureTls?: boolean;
@@ -120,7 +120,7 @@ const FLAGS: [flags: string, form: Form, description: string, fallback?: string]
     'the limit on deletes, fails and reports that we start',
     String(DEFAULT_TUNING.maxActionsPerMinute),
   ],
-  ['--cluster-brake <count>', BRAKE, 'the most live objects that may expire in the whole cluster within 20 minutes'],
+  ['--cluster-brake <count>', BRAKE, 'as --brake, for the whole cluster', String(DEFAULT_TUNING.clusterBrake)],
   ['--lifetime-kinds <list>', kindList, 'other kinds that take a ttl and an owner, as kubectl names them'],
   ['--parent-kinds <list>', kindList, 'custom resources that also stay until their pods are gone'],
   [

@@ -12,7 +12,6 @@ import { findService, type Installed, isInstalled } from '../shared/installed.js
 import { type ClusterOptions, EXIT } from '../shared/options.js';
 import { note, pasteable, print, printJson, shown, type ShownFinding, table } from '../shared/output.js';
 import { Reading, servedParentKinds } from '../shared/reading.js';
-import { readRestraints } from '../shared/restraints.js';
 import { gatherFacts } from './facts.js';
 
 export async function status(options: ClusterOptions): Promise<number> {
@@ -47,8 +46,7 @@ export async function status(options: ClusterOptions): Promise<number> {
     },
     readAt,
   );
-  const { pauses } = await readRestraints(client, reading, installed, undefined);
-  checks.push(...restraintChecks(pauses, installed, readAt));
+  checks.push(...restraintChecks(await reading.pauses(installed), installed, readAt));
   const parents = await waitingParents(client, reading, installed, only);
   const [waiting, refused] = [shown(parents.waiting, options), shown(parents.refused, options)];
 

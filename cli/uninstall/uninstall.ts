@@ -1,13 +1,12 @@
 import { messageOf, UserError } from '../../src/base/errors.js';
 import { count, nameOf } from '../../src/base/text.js';
 import { APPROVALS_MAP } from '../../src/features/brake/approvals.js';
-import { LEDGER_LEASE } from '../../src/features/brake/ledger.js';
 import { PAUSE_MAP } from '../../src/features/brake/pause.js';
 import { CLAIM_LABEL } from '../../src/features/one-at-a-time/controller/claim-store.js';
 import { isAbsent } from '../../src/kube/api/api-error.js';
 import type { KubeClient, NamedAddress } from '../../src/kube/api/client.js';
 import { type Kind, KINDS } from '../../src/model/kinds.js';
-import { CERTIFICATE_SECRET, LABELS, NAME } from '../../src/model/names.js';
+import { CERTIFICATE_SECRET, KEY_SECRET, LABELS, LEDGER_LEASE, NAME } from '../../src/model/names.js';
 import { CONFIGURATION_KINDS } from '../../webhooks/configurations.js';
 import { type AskingOptions, confirmed, requireTerminal } from '../shared/confirm.js';
 import { connect } from '../shared/connect.js';
@@ -46,7 +45,7 @@ export async function uninstall(options: AskingOptions): Promise<number> {
   const { objects: stripped, problems } = await stripStamps(client);
   try {
     for (const name of await leaseNames(client, namespace)) await remove('Lease', { namespace, name });
-    await remove('Secret', { namespace, name: CERTIFICATE_SECRET });
+    for (const name of [CERTIFICATE_SECRET, KEY_SECRET]) await remove('Secret', { namespace, name });
     for (const name of [PAUSE_MAP, APPROVALS_MAP]) await remove('ConfigMap', { namespace, name });
   } catch (error) {
     problems.push(messageOf(error));

@@ -29,7 +29,7 @@ server:
   settle: ''
   nodeQuarantine: ''
   maxActionsPerMinute: 600
-  # The most live objects that may expire in the whole cluster within 20 minutes. settings.brake is for one namespace.
+  # How many live objects changed settings may end early without approval: 250, or off. settings.brake is for one namespace.
   clusterBrake: ''
   # For detached-ttl: read kubelets whose certificate the cluster's CA did not sign, as metrics-server's flag does.
   kubeletInsecureTls: false

@@ -59,7 +59,6 @@ export class ActionScheduler implements Reconciler {
     this.#planning = planning;
     this.#guards = guards;
     this.#holds = new Holds(context, guards);
-    context.publish(() => ({ braked: this.#holds.counts('brake') }));
     this.#queue = new WorkQueue({
       ...context,
       name: 'actions',
@@ -195,7 +194,6 @@ export class ActionScheduler implements Reconciler {
     const { scope, plan } = attempt;
     const { object } = scope;
     this.#holds.remove(object);
-    for (const guard of this.#guardsOf(scope, plan)) guard.passed?.(scope, plan);
     const recheck = async (): Promise<void> => {
       const wait = (await this.#askGuards(attempt, 'beforeWrite')) ?? this.#waitBefore(attempt);
       if (wait !== undefined) throw new NotSent('it was called off between its two writes', WHILE_IN_DOUBT_MS);

@@ -6,13 +6,13 @@ import type { Planning } from './planning.js';
 
 const OBJECTS_PER_TURN = 500;
 
-/** Shows the reconcilers all that the cache holds, and from then on whatever a change bears on. */
+/** Shows the reconcilers all that the cache holds, and from then on whatever a change bears on. Gives the way to show one again. */
 export function feed(
   { cache, bulkhead, sweeps, signal }: Context,
   planning: Planning,
   affectedBy: (before: KubeObject | undefined, after: KubeObject | undefined, index: ObjectIndex) => KubeObject[],
   reconcilers: readonly Reconciler[],
-): void {
+): (object: KubeObject) => void {
   function notice(object: KubeObject): void {
     for (const each of reconcilers) if (each.notice) bulkhead.run(each, object, () => each.notice?.(object));
     const scope = cache.scopeOf(object);
@@ -39,4 +39,5 @@ export function feed(
     noticeAll(bulkhead.run(affectedBy, object, () => affectedBy(before, after, cache.index)) ?? []);
   }, signal);
   noticeAll([...cache.index.all()]);
+  return (object) => noticeAll([object]);
 }

@@ -29,8 +29,6 @@ export interface Guard {
   beforeWrite?(scope: Scope, plan: Plan): Promise<Hold | undefined>;
   /** Just before a write: whether what `confirm` has prepared still stands. If not, the plan takes a new turn. */
   isReady?(scope: Scope, plan: Plan): boolean;
-  /** No guard has held it, and the write is about to leave. */
-  passed?(scope: Scope, plan: Plan): void;
 }
 
 /** Has what is held in a namespace, or everywhere, be looked at again. */

@@ -1,6 +1,5 @@
 import { SECOND } from '../base/duration.js';
 import { nameOf } from '../base/text.js';
-import { largestOf } from '../model/bulletin.js';
 import { type KubeObject, namespaceOf } from '../model/objects.js';
 import type { Plan } from '../model/plan.js';
 import { describeHold } from '../model/plan-text.js';
@@ -31,14 +30,6 @@ export class Holds {
     for (const name of namespace === undefined ? this.#held.keys() : [namespace]) {
       for (const uid of this.#held.get(name)?.keys() ?? []) yield [name, uid];
     }
-  }
-
-  counts(by: string): Record<string, number> {
-    const counts = [...this.#held].map(([namespace, held]): [string, number] => [
-      namespace,
-      [...held.values()].filter((shown) => shown?.by === by).length,
-    ]);
-    return largestOf(counts);
   }
 
   /** Gives the time at which to look again. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { SECOND } from '../base/duration.js';
 import { changes, type MetadataEdit } from '../model/metadata-edit.js';
 import type { KubeObject } from '../model/objects.js';
@@ -28,8 +29,8 @@ export class MarkKeeper {
     const { cache, now } = this.#context;
     if (!changes(object, edit)) return undefined;
     const last = this.#last.get(object.uid);
-    // Or else the cache has yet to show it.
-    const undone = last && changes(object, last.edit) ? last.undone : 0;
+    // The same write was undone, or the cache has yet to show it. News is never held up.
+    const undone = last && isDeepStrictEqual(last.edit, edit) ? last.undone : 0;
     const wait = (last?.at ?? 0) + pauseAfter(undone) - now();
     if (wait > 0) return wait;
     await this.#write(object, edit);

@@ -21,6 +21,9 @@ export interface Confirmed {
 /** What a planner has given to `firstSeen`, and since when. */
 type Sights = ReadonlyMap<string, number>;
 
+/** What the reconcilers remember of an object. */
+type Recall = (object: KubeObject) => Partial<Moment> & Pick<Facts, 'pastOf'>;
+
 interface LiveFacts {
   readonly objects?: ReadonlyMap<string, KubeObject | 'gone'>;
   readonly events: readonly PodEvent[];
@@ -32,15 +35,11 @@ interface LiveFacts {
 export class Planning {
   readonly #context: Context;
   readonly #planners: readonly Planner[];
-  readonly #recall: (object: KubeObject) => Partial<Moment> | undefined;
+  readonly #recall: Recall;
   /** By UID. */
   readonly #sights = new Map<string, Map<Planner, Sights>>();
 
-  constructor(
-    context: Context,
-    planners: readonly Planner[],
-    recall: (object: KubeObject) => Partial<Moment> | undefined,
-  ) {
+  constructor(context: Context, planners: readonly Planner[], recall: Recall) {
     this.#context = context;
     this.#planners = planners;
     this.#recall = recall;
@@ -62,7 +61,7 @@ export class Planning {
     const [scope, objects, inside, pods] = await Promise.all([
       live.scopeOf(object, cache.installation),
       Promise.all(restsOn.map(read)),
-      object.kind === 'Namespace' ? live.metadataOf(object.name, cache.namespacedKinds(), keeps) : undefined,
+      object.kind === 'Namespace' ? live.contentsOf(object.name, cache.namespacedKinds(), [], keeps) : undefined,
       readsPods ? live.podsIn(object.namespace) : undefined,
     ]);
     // Read last: they are the only sign of a start that is under way.
@@ -85,7 +84,7 @@ export class Planning {
   }
 
   #ask(planners: readonly Planner[], scope: Scope, live?: LiveFacts): Planned[] {
-    const { cache, bulkhead, tuning, startedAt, upgradedAt } = this.#context;
+    const { cache, bulkhead, tuning, startedAt } = this.#context;
     const { object } = scope;
     const now = this.#context.now();
     let earlier: Sights | undefined;
@@ -93,7 +92,6 @@ export class Planning {
     const facts: Facts = {
       now,
       watchingSince: startedAt,
-      upgradedAt,
       index: live?.contents ?? cache.index,
       nodeQuarantineMs: tuning.nodeQuarantineMs,
       events: live?.events ?? [],

@@ -1,6 +1,5 @@
 import { type End, endOf } from '../lifetimes/end.js';
 import type { Lifetime } from '../lifetimes/lifetime.js';
-import { withNotice } from '../lifetimes/notice.js';
 import type { Facts, Plan, Planner } from '../model/plan.js';
 import { MAX_DEPTH, nextOwnerOf, type Scope } from '../model/scope.js';
 import { CREATIONS_TTL } from './creations/creations.js';
@@ -15,7 +14,6 @@ import { SCRATCH_TTL } from './scratch/scratch-ttl.js';
 import { DEFAULT_TTL } from './ttl/default-ttl.js';
 import { IDLE_TTL } from './ttl/idle-ttl.js';
 import { TTL } from './ttl/ttl.js';
-import { afterUpgrade } from './upgrade.js';
 
 export const LIFETIMES: readonly Lifetime[] = [
   TTL,
@@ -30,10 +28,7 @@ export const LIFETIMES: readonly Lifetime[] = [
 
 /** One for each lifetime that the object has, earliest first. */
 export function endsOf(scope: Scope, facts: Facts): End[] {
-  const ends = isWithinReach(scope) ? endOf(LIFETIMES, scope, facts) : [];
-  return ends
-    .flatMap((end) => (withNotice(scope, afterUpgrade(scope, end, facts), facts) ?? []) as End)
-    .sort((a, b) => a.at - b.at);
+  return isWithinReach(scope) ? endOf(LIFETIMES, scope, facts).sort((a, b) => a.at - b.at) : [];
 }
 
 const DEADLINES = [planForDeadline, failingWithFirstPod(planForDeadline), planForPodlessJob, planForGhost];
@@ -42,7 +37,7 @@ const DEADLINES = [planForDeadline, failingWithFirstPod(planForDeadline), planFo
 export const PLANNERS: readonly Planner[] = [
   ...DEADLINES.map((planner) => (scope: Scope, facts: Facts): Plan[] => {
     const plan = isWithinReach(scope) && planner(scope, facts);
-    return plan ? [afterUpgrade(scope, plan, facts)] : [];
+    return plan ? [plan] : [];
   }),
   endsOf,
 ];

@@ -2,6 +2,7 @@ import { NEVER, parseLifetime } from '../base/duration.js';
 import { count, nameOf } from '../base/text.js';
 import { whyNoJobTtl } from '../features/jobs/finished.js';
 import { takesFinishedTtl } from '../features/leftovers/finished.js';
+import { endsOf } from '../features/planners.js';
 import { isJob, type Job } from '../model/jobs.js';
 import { workloadKindOf } from '../model/kinds.js';
 import { controllerOf, isFinished, isMirror, isPod, isTerminating, kubectl } from '../model/objects.js';
@@ -11,7 +12,7 @@ import { isScratch } from '../model/pod-roles.js';
 import { ownText, resolve, type Scope, topOf } from '../model/scope.js';
 import { KEYS } from '../model/settings.js';
 import { isKept } from './removal.js';
-import { factsIn, type Finding, plansFor, scopeIn, type Snapshot } from './snapshot.js';
+import { factsIn, type Finding, scopeIn, type Snapshot } from './snapshot.js';
 
 /** Keeps a command within what a terminal takes. */
 const MOST_IN_COMMAND = 100;
@@ -58,9 +59,7 @@ function isKeptOnPurpose(scope: Scope): boolean {
 
 function willGo({ object, owners, mode }: Scope, snapshot: Snapshot): boolean {
   const isDeleted = (each: KubeObject): boolean =>
-    plansFor(scopeIn(snapshot, each), factsIn(snapshot)).some(
-      ({ action, at, kept }) => action === 'delete' && (at < NEVER || kept),
-    );
+    endsOf(scopeIn(snapshot, each), factsIn(snapshot)).some(({ at }) => at < NEVER);
   return owners.some(isTerminating) || (mode === 'enforce' && [object, ...owners].some(isDeleted));
 }
 

@@ -146,15 +146,16 @@ function timedForecastsOf(scope: Scope, snapshot: Snapshot, events: readonly Pod
 }
 
 /** An end that has no time: it is kept for ever, or its clock has yet to begin. */
-function undatedOf({ object, mode }: Scope, { clock, kept, setting, span, earliest }: End): Forecast[] {
+function undatedOf({ object, mode }: Scope, { clock, kept, setting, terms, earliest }: End): Forecast[] {
   if (kept && earliest === NEVER) {
     return [
       { text: `The keep-until of ${nameOf(kept.by)} keeps ${nameOf(object)} for ever, past its ${setting.key}.` },
     ];
   }
   if (clock.is === 'running') return [];
+  if (clock.is === 'spared') return [{ text: `Its ${setting.key} spares ${nameOf(object)} while ${clock.why}.` }];
   const notBefore = kept ? `, but by a keep-until not before ${formatTime(earliest)}` : '';
-  const text = `${nameOf(object)} ${willIn(mode)} be deleted ${formatDuration(span)} after ${clock.until}${notBefore}.`;
+  const text = `${nameOf(object)} ${willIn(mode)} be deleted ${formatDuration(terms.span)} after ${clock.until}${notBefore}.`;
   return [
     clock.why
       ? { text: `${text} That time has not begun: ${clock.why}.` }

@@ -1,14 +1,15 @@
 import { NEVER } from '../base/duration.js';
 import { nameOf } from '../base/text.js';
 import { formatTime } from '../base/time.js';
+import { endsOf } from '../features/planners.js';
 import { ignoredIn } from '../features/ttl/own-lifetime.js';
+import type { End } from '../lifetimes/end.js';
 import { applyEdit } from '../model/metadata-edit.js';
 import { ObjectIndex } from '../model/object-index.js';
 import { kubectl, type KubeObject } from '../model/objects.js';
-import type { Plan } from '../model/plan.js';
 import { resolve, type Scope } from '../model/scope.js';
-import { isLifetime, KEYS } from '../model/settings.js';
-import { factsIn, type Finding, plansFor, type Snapshot } from './snapshot.js';
+import { KEYS } from '../model/settings.js';
+import { factsIn, type Finding, type Snapshot } from './snapshot.js';
 
 /** An end that is overdue, and that a `keep-until` or an `ignore` holds off. */
 export function keptFinding(scope: Scope, snapshot: Snapshot): Finding | undefined {
@@ -20,16 +21,12 @@ export function keptFinding(scope: Scope, snapshot: Snapshot): Finding | undefin
   const ignoredBy = ignore.value === 'false' ? inside : ignore.source;
   const heeded = ignoredBy ? applyEdit(object, { annotations: { [KEYS.ignore]: 'false' } }) : object;
   const facts = { ...factsIn(snapshot), index: inside ? withoutIgnores(index.inNamespace(object.name)) : index };
-  const wasDue = ({ kept, notice, at }: Plan): number => kept?.was ?? notice?.dueAt ?? at;
-  const plan = plansFor({ ...scope, object: heeded }, facts).find(
-    (each) =>
-      each.setting &&
-      isLifetime(each.setting.key) &&
-      wasDue(each) <= now &&
-      (ignoredBy ?? (each.kept && each.at > now)),
+  const wasDue = ({ kept, due }: End): number => kept?.was ?? due;
+  const plan = endsOf({ ...scope, object: heeded }, facts).find(
+    (end) => wasDue(end) <= now && (ignoredBy ?? end.due > now),
   );
   const by = ignoredBy ?? plan?.kept?.by;
-  if (!plan?.setting || !by) return undefined;
+  if (!plan || !by) return undefined;
 
   const key = ignoredBy ? 'ignore' : 'keep-until';
   const until = ignoredBy || plan.at === NEVER ? '' : ` until ${formatTime(plan.at)}`;

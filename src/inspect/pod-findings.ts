@@ -1,15 +1,17 @@
 import { formatAge, MINUTE, NEVER } from '../base/duration.js';
 import { nameOf } from '../base/text.js';
-import { latest, timeOf } from '../base/time.js';
+import { formatTime, latest } from '../base/time.js';
 import { causeOf, nodeOf } from '../features/pending/cause.js';
 import { isWaitingToStart } from '../features/pending/deadline.js';
 import { markedProgressOf } from '../features/pending/marks.js';
 import { outcomeOf } from '../features/pending/outcome.js';
 import { correctedSetOf } from '../features/pending/outdated.js';
+import { endsOf } from '../features/planners.js';
 import { scratchKindOf } from '../features/scratch/scratch.js';
 import { adviceOnDeadNode } from '../features/teardown/messages.js';
 import { workloadKindOf } from '../model/kinds.js';
-import { FOREIGN_LABELS, MARKS } from '../model/names.js';
+import { applyEdit } from '../model/metadata-edit.js';
+import { FOREIGN_LABELS, LABELS, MARKS } from '../model/names.js';
 import { controllerOf, isFinished, isMirror, isTerminating, kubectl, type Pod } from '../model/objects.js';
 import { isScratch, wasFailedByUs } from '../model/pod-roles.js';
 import type { RawPod } from '../model/raw.js';
@@ -68,22 +70,26 @@ function orphaned(pod: Pod, origin: Origin | undefined, snapshot: Snapshot): Sig
   return { leak: 'orphaned', why, command: kubectl(pod, 'delete', nameOf(pod)) };
 }
 
-function abandoned(scope: Scope<Pod>, origin: Origin | undefined, { now }: Snapshot): Sign {
+function abandoned(scope: Scope<Pod>, origin: Origin | undefined, snapshot: Snapshot): Sign {
+  const { now } = snapshot;
   const pod = scope.object;
   const throwAway = (origin === 'run' || origin === 'debug') && pod.ownerReferences.length === 0;
   // Admission saw this one, so if it has no label, someone took that off to keep it.
   const kept = scope.mode !== 'off' && pod.annotations?.[MARKS.lastProgress] !== undefined;
   if (!isScratch(pod) && (!throwAway || kept)) return;
 
-  const lastUsed = timeOf(pod.annotations?.[MARKS.lastUsed]);
-  const idle = now - latest([pod.createdAt, lastUsed]);
-  const { value: ttl = NEVER, text } = resolve(scope, isFinished(pod) ? 'finished-ttl' : 'scratch-ttl');
-  if (isFinished(pod) ? text !== undefined && now - (pod.endedAt ?? now) < ttl : idle < ttl) return;
+  // As if it had the label, and its namespace had opted in.
+  const object = applyEdit(pod, { labels: { [LABELS.scratch]: 'run' } });
+  const ends = endsOf({ ...scope, object, mode: scope.mode === 'off' ? 'audit' : scope.mode }, factsIn(snapshot));
+  const end = ends.find(({ id }) => id === (isFinished(pod) ? 'finished-ttl' : 'scratch-ttl'));
+  if (!end || (end.due > now && !(isFinished(pod) && end.setting.source === 'default'))) return;
   const what = throwAway ? `kubectl ${origin} made it` : 'it is a scratch pod';
+  const { from = now } = end.terms;
   const state = isFinished(pod)
     ? 'it has ended'
-    : `it is still ${pod.phase} ${formatAge(idle)} after its ${lastUsed ? 'last use' : 'creation'}`;
-  return { leak: 'abandoned', why: `${what}, and ${state}`, command: kubectl(pod, 'delete', nameOf(pod)) };
+    : `it is still ${pod.phase} ${formatAge(now - from)} after its ${from === pod.createdAt ? 'creation' : 'last use'}`;
+  const fate = isScratch(pod) && end.at > end.due ? `. Its notice is over at ${formatTime(end.at)}` : '';
+  return { leak: 'abandoned', why: `${what}, and ${state}${fate}`, command: kubectl(pod, 'delete', nameOf(pod)) };
 }
 
 function stuckPending(scope: Scope<Pod>, snapshot: Snapshot): Sign {

@@ -1,8 +1,8 @@
 import { NEVER } from '../base/duration.js';
 import { count } from '../base/text.js';
-import { limitOfGroup } from '../features/brake/brake.js';
+import { limitOf } from '../features/brake/brake.js';
 import { describePause, type Pause } from '../features/brake/pause.js';
-import type { Bulletin } from '../model/bulletin.js';
+import { type Bulletin, DEFAULT_TUNING } from '../model/bulletin.js';
 import type { Installation } from '../model/scope.js';
 import type { Check } from './health.js';
 
@@ -16,7 +16,7 @@ export function restraintChecks(
     .filter(({ until }) => until > now)
     .map((pause): Check => ({ check: 'pause', result: 'warning', detail: describePause(pause) }));
 
-  const [each, cluster] = [limitOfGroup(undefined, { flags }), bulletin?.clusterBrake ?? NEVER];
+  const [each, cluster] = [limitOf(undefined, { flags }), bulletin?.clusterBrake ?? DEFAULT_TUNING.clusterBrake];
   const limits = [each < NEVER && `${each} for a namespace`, cluster < NEVER && `${cluster} for the cluster`];
   const held = Object.entries(bulletin?.braked ?? {}).map(
     ([namespace, amount]) => `${count(amount, 'delete')} in ${namespace === '*' ? 'other namespaces' : namespace}`,

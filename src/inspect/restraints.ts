@@ -1,91 +1,44 @@
 import { nameOf } from '../base/text.js';
-import { type Approvals, isApproved } from '../features/brake/approvals.js';
-import { countPlans, describeExcess, isCounted, limitOfGroup, newTally } from '../features/brake/brake.js';
-import { restore } from '../features/brake/ledger.js';
+import { Brake, brakeableUntil } from '../features/brake/brake.js';
 import { describePause, type Pause, pauseOver } from '../features/brake/pause.js';
-import type { Tally } from '../features/brake/tally.js';
+import { DEFAULT_TUNING } from '../model/bulletin.js';
 import type { KubeObject } from '../model/objects.js';
 import type { Facts, Plan } from '../model/plan.js';
-import type { RawObject } from '../model/raw.js';
 import type { Scope } from '../model/scope.js';
 import type { Forecast } from './forecast.js';
 import { factsIn, plansFor, scopeIn, type Snapshot } from './snapshot.js';
-
-/** What the cluster stores for the two guards. */
-export interface Restraints {
-  readonly pauses: readonly Pause[];
-  readonly approvals: Approvals;
-  readonly ledger: RawObject | undefined;
-  /** The one namespace that the snapshot covers, if it is not all. */
-  readonly only: string | undefined;
-}
-
-export interface Held {
-  readonly by: 'pause' | 'brake';
-  /** A clause that reads after "since". */
-  readonly because: string;
-}
 
 export interface Action {
   readonly object: KubeObject;
   readonly plan: Plan;
 }
 
-/** The guards' answers, worked out from a snapshot. */
-export class Guards {
-  readonly #restraints: Restraints;
-  readonly #tally: Tally;
-  #now: number;
+/** The brake as the leader has it. For the namespaces that were not read, that leader's word is taken. */
+export function brakeFor(snapshot: Snapshot, planned: Iterable<[Scope, readonly Plan[]]>): Brake {
+  const {
+    clusterBrake = DEFAULT_TUNING.clusterBrake,
+    clusterShares = {},
+    countedNamespaces = 0,
+  } = snapshot.bulletin ?? {};
+  const brake = new Brake(snapshot, clusterBrake);
+  for (const [{ object }, plans] of planned) brake.count(object, plans);
+  if (snapshot.hasAll('Pod', '')) return brake;
+  for (const [name, share] of Object.entries(clusterShares))
+    if (!snapshot.hasAll('Pod', name)) brake.elsewhere.objects += share;
+  brake.elsewhere.namespaces = Math.max(countedNamespaces - 1, 0);
+  return brake;
+}
 
-  constructor(snapshot: Snapshot, restraints: Restraints, planned: Iterable<[Scope, readonly Plan[]]>) {
-    const { installation, bulletin, index, now } = snapshot;
-    const { only, ledger } = restraints;
-    this.#restraints = restraints;
-    this.#now = now;
-    this.#tally = newTally(installation, bulletin?.clusterBrake, now);
-    for (const [scope, plans] of planned) this.expect(scope, plans);
-    restore(this.#tally, ledger, snapshot, (group) =>
-      (only ?? group) === group ? limitOfGroup(index.find('Namespace', '', group), installation) : undefined,
-    );
-    for (const [group, share] of Object.entries(bulletin?.clusterShares ?? {})) {
-      if (only && group !== only) this.#tally.addElsewhere(share);
-    }
-  }
-
-  expect(scope: Scope, plans: readonly Plan[]): void {
-    countPlans(this.#tally, scope, plans);
-  }
-
-  passed({ object, plan }: Action, at: number): void {
-    if (isCounted(object, plan)) this.#tally.made(object.namespace, object.uid, at);
-  }
-
-  /** Ask in order of time. */
-  holdOf(action: Action, at: number): Held | undefined {
-    const pause = action.plan.action === 'report' ? undefined : pauseOver(this.#restraints.pauses, action.object, at);
-    return pause ? { by: 'pause', because: describePause(pause) } : this.brakeOn(action, at);
-  }
-
-  brakeOn(action: Action, at: number): Held | undefined {
-    return isApproved(this.#restraints.approvals, action.object, action.plan, at)
-      ? undefined
-      : this.excessOver(action, at);
-  }
-
-  /** The brake's verdict, whatever has been approved. */
-  excessOver({ object, plan }: Action, at: number): Held | undefined {
-    if (!isCounted(object, plan)) return undefined;
-    if (at > this.#now) this.#tally.advance((this.#now = at));
-    const excess = this.#tally.excess(object.namespace);
-    return excess && { by: 'brake', because: describeExcess(excess, object) };
-  }
+/** Why the brake holds this action at that time, as a clause that reads after "since". */
+export function whyBraked({ object, plan }: Action, brake: Brake, snapshot: Snapshot, at: number): string | undefined {
+  return (brakeableUntil(plan) ?? 0) > at ? brake.excessOver(scopeIn(snapshot, object)) : undefined;
 }
 
 /**
- * The deletes and fails that are due under `enforce`, with the guards as they stand. Only the leader knows when it
- * first saw something, so that counts as long ago.
+ * Under `enforce`: the deletes and fails that are due, and the deletes that the brake holds or will. Only the leader
+ * knows when it first saw something, so that counts as long ago.
  */
-export function overdueIn(snapshot: Snapshot, restraints: Restraints): { due: Action[]; guards: Guards } {
+export function heldIn(snapshot: Snapshot): { due: Action[]; braked: (Action & { because: string })[] } {
   const facts: Facts = { ...factsIn(snapshot), firstSeen: (_, since = 0) => since };
   const planned = [...snapshot.index.all()]
     .map((object) => scopeIn(snapshot, object))
@@ -94,25 +47,30 @@ export function overdueIn(snapshot: Snapshot, restraints: Restraints): { due: Ac
       scope,
       plansFor(scope, { ...facts, events: snapshot.createFailuresOf?.(scope.object) ?? [] }),
     ]);
-  const due = planned.flatMap(([{ object }, plans]) => {
-    const plan = plans.find(({ action, at }) => action !== 'report' && at <= snapshot.now);
-    return plan ? { object, plan } : [];
+  const firstOfEach = (isWanted: (plan: Plan) => boolean): Action[] =>
+    planned
+      .flatMap(([{ object }, plans]) =>
+        plans
+          .filter(isWanted)
+          .slice(0, 1)
+          .map((plan) => ({ object, plan })),
+      )
+      .sort((a, b) => a.plan.at - b.plan.at);
+  const brake = brakeFor(snapshot, planned);
+  const braked = firstOfEach((plan) => brakeableUntil(plan) !== undefined).flatMap((action) => {
+    const because = whyBraked(action, brake, snapshot, snapshot.now);
+    return because ? { ...action, because } : [];
   });
-  return { due: due.sort((a, b) => a.plan.at - b.plan.at), guards: new Guards(snapshot, restraints, planned) };
+  return { due: firstOfEach(({ action, at }) => action !== 'report' && at <= snapshot.now), braked };
 }
 
 /** For `explain`: a pause over this object, and the brake if it holds the object's own end or an owner's. */
-export function holdsAround({ object, owners, mode }: Scope, snapshot: Snapshot, restraints: Restraints): Forecast[] {
+export function holdsAround({ object, owners, mode }: Scope, snapshot: Snapshot, pauses: readonly Pause[]): Forecast[] {
   if (mode !== 'enforce') return [];
-  const { now } = snapshot;
-  const pause = pauseOver(restraints.pauses, object, now);
-  const { due, guards } = overdueIn(snapshot, restraints);
-  const braked = due
-    .filter((action) => action.object === object || owners.includes(action.object))
-    .flatMap((action) => {
-      const held = guards.brakeOn(action, now);
-      return held ? `The delete of ${nameOf(action.object)} is held, since ${held.because}.` : [];
-    });
+  const pause = pauseOver(pauses, object, snapshot.now);
+  const braked = heldIn(snapshot)
+    .braked.filter((action) => action.object === object || owners.includes(action.object))
+    .map((action) => `The delete of ${nameOf(action.object)} is held, since ${action.because}.`);
   const paused = pause ? [`No delete or fail below happens for now, since ${describePause(pause)}.`] : [];
   return [...paused, ...braked].map((text) => ({ text }));
 }

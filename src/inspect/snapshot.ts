@@ -1,10 +1,13 @@
+import type { Approvals } from '../features/brake/approvals.js';
 import { PLANNERS } from '../features/planners.js';
+import { promisedOn } from '../lifetimes/mark.js';
 import { type Bulletin, DEFAULT_TUNING } from '../model/bulletin.js';
 import type { Kind } from '../model/kinds.js';
 import type { ObjectIndex } from '../model/object-index.js';
 import { type KubeObject, nodeNamed, type ObjectName, type PodEvent } from '../model/objects.js';
 import type { Facts, Plan } from '../model/plan.js';
 import { type Installation, type Scope, scopeOf } from '../model/scope.js';
+import type { Promised } from '../model/terms.js';
 import type { Leak } from './leaks.js';
 
 /** A reading of the cluster by a user, who may lack the right to some of it. */
@@ -15,7 +18,10 @@ export interface Snapshot {
   /** It has a registration or a Lease, so a service that is absent is only down. */
   readonly isInstalled?: boolean;
   readonly bulletin?: Bulletin;
+  readonly approvals?: Approvals;
   readonly now: number;
+  /** For a snapshot in which a change is supposed. */
+  promisedBefore?(object: KubeObject): Promised;
   /** Whether all of this kind were read there. Only then does a miss in the index show that something is absent. */
   hasAll(kind: Kind, namespace: string): boolean;
   /** The `FailedCreate` Events of a Job that has no pod, oldest first. Undefined if they were not read. */
@@ -51,13 +57,18 @@ export function factsIn(snapshot: Snapshot, events: readonly PodEvent[] = []): F
   return {
     now,
     watchingSince: 0,
-    upgradedAt: bulletin?.upgradedAt,
     index,
     nodeQuarantineMs,
     events,
     kubelets: bulletin?.kubelets,
     find,
     firstSeen: (_, since = now) => since,
+    pastOf: (object) => ({
+      // A new installation has another key.
+      promised: snapshot.promisedBefore?.(object) ?? (snapshot.isInstalled === false ? undefined : promisedOn(object)),
+      approvedAt: snapshot.approvals?.get(object.uid),
+      overstayFrom: bulletin?.overstays?.[object.uid],
+    }),
   };
 }
 

@@ -1,6 +1,7 @@
 import { MINUTE, NEVER, SECOND } from '../base/duration.js';
 import { nameOf } from '../base/text.js';
 import { wholeSecond } from '../base/time.js';
+import { describePause, type Pause, pauseOver } from '../features/brake/pause.js';
 import { DETACHED, podsToWatch } from '../features/scratch/detached.js';
 import { isEnd } from '../lifetimes/end.js';
 import { DEFAULT_TUNING } from '../model/bulletin.js';
@@ -9,12 +10,13 @@ import { isJob, type Job } from '../model/jobs.js';
 import { isPod, type KubeObject, type ObjectName, type Pod, type PodEvent } from '../model/objects.js';
 import type { Facts, Plan } from '../model/plan.js';
 import type { Scope } from '../model/scope.js';
-import { type Action, Guards, type Held, type Restraints } from './restraints.js';
+import { type Action, brakeFor, whyBraked } from './restraints.js';
 import { factsIn, plansFor, scopeIn, type Snapshot } from './snapshot.js';
 
 export interface Step extends Action {
   readonly at: number;
-  readonly held: Held | undefined;
+  /** `because` reads after "since". */
+  readonly held: { readonly by: 'pause' | 'brake'; readonly because: string } | undefined;
   /** The object, and what goes with it. */
   readonly ends: readonly KubeObject[];
 }
@@ -53,13 +55,13 @@ export class Timeline {
     return new Set(this.#first.filter(([, plans]) => plans.some(reads)).map(([{ object }]) => object.namespace));
   }
 
-  play(restraints: Restraints, events: ReadonlyMap<string, readonly PodEvent[]>): Step[] {
+  play(pauses: readonly Pause[], events: ReadonlyMap<string, readonly PodEvent[]>): Step[] {
     const { index, now, bulletin } = this.#snapshot;
     this.#events = events;
     const planned = this.#first.map((each) =>
       events.has(each[0].object.uid) ? this.#plan(each[0].object, now) : each,
     );
-    const guards = new Guards(this.#snapshot, restraints, planned);
+    const brake = brakeFor(this.#snapshot, planned);
     this.#queue = planned
       .flatMap(([{ object }, [plan]]) => (plan && plan.at <= this.#until ? { object, plan } : []))
       .sort((a, b) => a.plan.at - b.plan.at)
@@ -72,15 +74,16 @@ export class Timeline {
       const { object, plan } = action;
       if (index.get(object.uid) !== object) continue;
       clock = Math.max(clock, plan.at);
-      const held = guards.holdOf(action, clock);
+      const pause = plan.action === 'report' ? undefined : pauseOver(pauses, object, clock);
+      const because = pause ? describePause(pause) : whyBraked(action, brake, this.#snapshot, clock);
+      const held = because ? ({ by: pause ? 'pause' : 'brake', because } as const) : undefined;
       const ends = endedBy(object, plan, index);
       const wait = held ? 0 : Math.max(nextTurn - clock, 0);
       const at = wholeSecond(clock) + Math.floor(wait / SECOND) * SECOND;
       steps.push({ object, plan, at, held, ends });
       if (held) continue;
       nextTurn = clock + wait + gap;
-      guards.passed(action, clock);
-      for (const [scope, plans] of this.#carryOut(action, ends, at)) guards.expect(scope, plans);
+      for (const [scope, plans] of this.#carryOut(action, ends, at)) brake.count(scope.object, plans);
     }
     return steps.sort((a, b) => a.at - b.at);
   }

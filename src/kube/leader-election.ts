@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '../base/errors.js';
-import type { Bulletin } from '../model/bulletin.js';
+import type { Bulletin, LastLeader } from '../model/bulletin.js';
 import { KINDS } from '../model/kinds.js';
 import { NAME } from '../model/names.js';
 import type { Installation } from '../model/scope.js';
@@ -8,7 +8,7 @@ import { metrics } from '../telemetry/metrics.js';
 import { isStale } from './api/api-error.js';
 import type { Runtime } from './api/runtime.js';
 import { watchObject } from './cache/watch-object.js';
-import { annotationsFor, type Lease, leaseTime, upgradeTimeOn } from './lease.js';
+import { annotationsFor, bulletinOn, lastLeaderOn, type Lease, leaseTime } from './lease.js';
 import { WorkQueue } from './queue/work-queue.js';
 
 const LEASE_MS = 15_000;
@@ -24,7 +24,8 @@ const CALL = { urgent: true, silenceMs: 3000 };
 /** One unbroken spell as leader. */
 export interface Term {
   readonly signal: AbortSignal;
-  readonly upgradedAt?: number;
+  /** Unset if there was no Lease. */
+  readonly lastLeader?: LastLeader;
   /** Throws once the term is over, also when the process was frozen and no timer has fired yet. */
   check(): void;
 }
@@ -97,7 +98,8 @@ export class LeaderElection {
   async #try(): Promise<number> {
     const { client, log } = this.#runtime;
     const { namespace, identity } = this.#candidate;
-    const { holderIdentity: holder, leaseTransitions = -1 } = this.#lease?.spec ?? {};
+    const found = this.#lease;
+    const { holderIdentity: holder, leaseTransitions = -1 } = found?.spec ?? {};
     const startedAt = performance.now();
     const expiresIn = this.#leaseChangedAt + LEASE_MS - startedAt;
     if (this.#lastHolder && this.#lastHolder !== identity && expiresIn > 0) return expiresIn;
@@ -111,7 +113,7 @@ export class LeaderElection {
         renewTime: now,
         ...takeover,
       });
-      this.#extendTerm(startedAt + RENEW_DEADLINE_MS);
+      this.#extendTerm(startedAt + RENEW_DEADLINE_MS, found);
       return RENEW_EVERY_MS;
     } catch (error) {
       if (!isStale(error)) {
@@ -130,12 +132,8 @@ export class LeaderElection {
     const at = { namespace: this.#candidate.namespace, name: NAME };
     const resourceVersion = this.#lease?.metadata?.resourceVersion;
     const { flags, bulletin } = this.#candidate;
-    const upgradedAt = upgradeTimeOn(this.#lease, client.clock.now());
-    const annotations = annotationsFor(
-      flags,
-      { ...bulletin(), upgradedAt },
-      spec?.renewTime ?? this.#lease?.spec?.renewTime ?? '',
-    );
+    // Until this replica leads, and once it has stopped, it hands on what it found.
+    const annotations = annotationsFor(flags, { overstays: bulletinOn(this.#lease).overstays, ...bulletin() });
     this.#observe(
       await (resourceVersion
         ? client.patch<Lease>(KINDS.Lease, at, 'merge', { metadata: { resourceVersion, annotations }, spec }, CALL)
@@ -154,7 +152,7 @@ export class LeaderElection {
     if (lease && !this.#term && holder !== this.#candidate.identity) this.#candidate.follow?.(lease);
   }
 
-  #extendTerm(endsAt: number): void {
+  #extendTerm(endsAt: number, found: Lease | undefined): void {
     if (this.#campaign.signal.aborted) return;
     if (performance.now() >= this.#termEndsAt) this.#endTerm('the Lease was not renewed in time');
     // The answer to a renewal from before a freeze: another replica may be leading by now.
@@ -170,7 +168,7 @@ export class LeaderElection {
     this.#runtime.log.info({ identity: this.#candidate.identity }, 'leading');
     this.#candidate.lead({
       signal,
-      upgradedAt: upgradeTimeOn(this.#lease, this.#runtime.client.clock.now()),
+      lastLeader: found && lastLeaderOn(found),
       check: () => {
         if (performance.now() >= this.#termEndsAt) this.#endTerm('the Lease was not renewed in time');
         signal.throwIfAborted();

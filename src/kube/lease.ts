@@ -1,8 +1,8 @@
 import type { V1Lease } from '@kubernetes/client-node';
-import { SECOND } from '../base/duration.js';
+import { NEVER, SECOND } from '../base/duration.js';
 import { parseRecord } from '../base/text.js';
 import { timeOf } from '../base/time.js';
-import type { Bulletin, Leader } from '../model/bulletin.js';
+import type { Bulletin, LastLeader, Leader } from '../model/bulletin.js';
 import { isNamedResource } from '../model/kind-lists.js';
 import type { NamedResource } from '../model/kinds.js';
 import { PREFIX } from '../model/names.js';
@@ -21,27 +21,24 @@ export function leaseTime(time: number): string {
 }
 
 /** The annotations with which a leader publishes its default settings and its bulletin, at each renewal. */
-export function annotationsFor(flags: Installation['flags'], bulletin: Bulletin, renewTime: string): Strings {
-  return { [FLAGS]: JSON.stringify(flags), [BULLETIN]: JSON.stringify({ ...bulletin, renewTime }) };
+export function annotationsFor(flags: Installation['flags'], bulletin: Bulletin): Strings {
+  return { [FLAGS]: JSON.stringify(flags), [BULLETIN]: JSON.stringify(bulletin) };
 }
 
 export function flagsOn(lease: Lease | undefined): Installation['flags'] {
   return Object.fromEntries(Object.entries(recordIn(lease, FLAGS)).filter(([, value]) => typeof value === 'string'));
 }
 
-/** Undefined if the last leader published none. After a rollback, an older release renews around the one that is there. */
-export function bulletinOn(lease: Lease | undefined): Bulletin | undefined {
-  const { renewTime, ...bulletin } = recordIn(lease, BULLETIN);
-  return renewTime !== undefined && renewTime === lease?.spec?.renewTime ? bulletin : undefined;
+export function bulletinOn(lease: Lease | undefined): Bulletin {
+  const bulletin = recordIn(lease, BULLETIN);
+  // JSON writes `off`, which is an infinite number, as null.
+  return bulletin.clusterBrake === null ? { ...bulletin, clusterBrake: NEVER } : bulletin;
 }
 
-/** For whoever writes this Lease next, at `now`. */
-export function upgradeTimeOn(lease: Lease | undefined, now: number): number | undefined {
-  const { upgradedAt } = bulletinOn(lease) ?? { upgradedAt: lease && now };
-  return typeof upgradedAt === 'number' ? Math.min(upgradedAt, now) : undefined;
+export function lastLeaderOn(lease: Lease): LastLeader {
+  return { flags: flagsOn(lease), kinds: kindsOn(lease), bulletin: bulletinOn(lease), ...leaderOn(lease) };
 }
 
-/** The named kinds of the last leader that had any to publish, whoever has renewed the Lease since. */
 export function kindsOn(lease: Lease | undefined): NamedResource[] {
   const { kinds } = recordIn(lease, BULLETIN);
   return Array.isArray(kinds) ? kinds.filter(isNamedResource) : [];

@@ -50,14 +50,17 @@ export class LiveReads {
     return new ObjectIndex(await this.#podLists.read(`${namespace} `, []));
   }
 
-  async metadataOf(
+  /** As metadata only, but for the kinds in `whole`. */
+  async contentsOf(
     namespace: string,
     kinds: readonly Kind[],
+    whole: readonly Kind[] = [],
     keeps?: (object: KubeObject) => boolean,
   ): Promise<ObjectIndex> {
     const index = new ObjectIndex();
     const lists = kinds.map(async (kind) => {
-      for await (const { items } of this.#client.pages(KINDS[kind], { namespace, metadataOnly: true }, this.#options)) {
+      const selection = { namespace, metadataOnly: !whole.includes(kind) };
+      for await (const { items } of this.#client.pages(KINDS[kind], selection, this.#options)) {
         for (const object of items.map((raw) => trim(kind, raw))) if (keeps?.(object) ?? true) index.put(object);
       }
     });

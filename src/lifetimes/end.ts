@@ -1,69 +1,142 @@
 import { formatDuration, NEVER } from '../base/duration.js';
-import { isTerminating, type KubeObject } from '../model/objects.js';
+import { nameOf } from '../base/text.js';
+import { wholeSecond } from '../base/time.js';
+import { isLive, isTerminating, type KubeObject } from '../model/objects.js';
 import type { Facts, Plan } from '../model/plan.js';
-import { isManaged, lowestCeiling, type Origin, type Scope } from '../model/scope.js';
-import type { SettingKey } from '../model/settings.js';
+import { isManaged, lowestCeiling, type Origin, resolve, type Scope, withDefaultsOnly } from '../model/scope.js';
+import { KEYS, type SettingKey } from '../model/settings.js';
+import { dueUnder, NO_END, type Promised, type Terms } from '../model/terms.js';
 import { latestKeepOver } from './keep.js';
 import { type Clock, type Lifetime, settingOf } from './lifetime.js';
+import { boundOver, overAt, review, soonerKeys } from './notice.js';
 
 /** When one lifetime ends one object. While its clock is waiting, that is as a rule never. */
 export interface End extends Plan {
   readonly id: SettingKey;
   readonly setting: Origin;
   readonly clock: Clock;
-  readonly span: number;
-  /** If its clock is waiting: the end, were that to begin now. */
+  readonly terms: Terms;
+  /** The end before any notice. */
+  readonly due: number;
+  /** The same as `at`, but a clock that is waiting begins now. */
   readonly earliest: number;
+  /** A `keep-until` on `by` has put the end off from the time `was`, perhaps for ever. */
+  readonly kept?: { readonly by: KubeObject; readonly was: number };
+  /** Under `enforce`, and the same for each end of the object. */
+  readonly promised?: Promised;
+  readonly overstay?: { readonly from: number; readonly to: number };
+  /** A change of terms has brought it forward, so the brake counts it, and may hold it until this time. */
+  readonly brakeableUntil?: number;
 }
 
 export function isEnd(plan: Plan): plan is End {
-  return 'clock' in plan;
+  return 'terms' in plan;
 }
 
-/** The only place that works out an end: from the setting, the ceilings and `keep-until`, in this order. */
+export function promisedBy(plans: readonly Plan[]): Promised {
+  return plans.find(isEnd)?.promised ?? NO_END;
+}
+
+/** The only place that works out an end: from the setting, the ceilings, `keep-until` and the notice, in this order. */
 export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts): End[] {
-  if (scope.mode === 'off' || isTerminating(scope.object)) return [];
-  return lifetimes.flatMap((lifetime) => byTerms(lifetime, scope, facts) ?? []);
+  const { object, mode } = scope;
+  const ends = mode === 'off' || isTerminating(object) ? [] : beforeNotice(lifetimes, scope, facts);
+  if (ends.length === 0 || mode !== 'enforce') return ends;
+
+  const now = Math.ceil(facts.now);
+  const past = facts.pastOf(object);
+  const terms = termsOf(ends);
+  const { value: length = NEVER, problem } = resolve(scope, 'expiry-notice');
+  const typedKey = lifetimes.find(({ key, isObeyedAsTyped }) => {
+    const { from = 0, span = 0, last = 0 } = terms[key] ?? {};
+    const isEdited = past.unedited && past.unedited.annotations?.[KEYS[key]] !== object.annotations?.[KEYS[key]];
+    return isObeyedAsTyped && isEdited && now < from + span && from + span <= last;
+  })?.key;
+  const promised = review(object, terms, { now, length, typedKey, ...past });
+  const { notice, change } = promised;
+  const over = problem && ends.some(({ due }) => due < overAt(notice, length)) ? NEVER : overAt(notice, length);
+
+  // However many notices it is given, and whatever its own `expiry-notice`, it has one past a ceiling.
+  const bound = boundOver(terms);
+  const from = Math.max(bound, Math.min(past.overstayFrom ?? now, now));
+  const most = over > bound ? (resolve(withDefaultsOnly(scope), 'expiry-notice').value ?? NEVER) : NEVER;
+  const overstay = over > bound ? { from, to: from + Math.min(length, most) } : undefined;
+  const early = change && isLive(object) ? soonerKeys(terms, change.terms, now) : [];
+  return ends.map((end) => {
+    const isWaived = !promised.terms[end.id] || (end.id === 'ttl' && end.terms.span === promised.typed);
+    const notBefore = isWaived ? 0 : Math.min(over, overstay?.to ?? NEVER);
+    const putOff = (time: number): number => (notBefore > time ? wholeSecond(notBefore) : time);
+    const brakeableUntil = early.includes(end.id) ? Math.max(change?.bound ?? 0, bound) : undefined;
+    return Object.assign(end, {
+      at: putOff(end.at),
+      earliest: putOff(end.earliest),
+      promised,
+      overstay,
+      brakeableUntil,
+    });
+  });
 }
 
-function byTerms(lifetime: Lifetime, scope: Scope, facts: Facts): End | undefined {
-  const clock = lifetime.clock(scope, facts);
-  const setting = clock && settingOf(lifetime, scope);
-  const span = setting?.value ?? NEVER;
-  const { kind, createdAt = facts.now } = scope.object;
-  if (!clock || !setting || span === NEVER || !isManaged(scope)) return undefined;
+function beforeNotice(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts): End[] {
+  const { object } = scope;
+  const { createdAt = facts.now } = object;
+  // What is in a Namespace keeps it only for as long as the ceilings allow that object.
+  function allowanceOf(inside: KubeObject): number {
+    const own = { ...scope, object: inside };
+    return Math.min(
+      boundOver(termsOf(beforeNotice(lifetimes, own, facts))),
+      (inside.createdAt ?? 0) + (lowestCeiling(own, 'ttl')?.most ?? NEVER),
+    );
+  }
 
-  const keys = kind === 'Namespace' ? [] : [setting.key, ...(lifetime.cappedBy ?? [])];
-  const [own] = keys.flatMap((key) => (key !== 'ttl' && lowestCeiling(scope, key)) || []);
-  const whole = keys.includes('ttl') ? lowestCeiling(scope, 'ttl') : undefined;
-  const keep = latestKeepOver(scope, facts.index);
-  const from = clock.is === 'running' ? clock.from : facts.now;
-  const [most, last] = [Math.max(span, own?.most ?? NEVER), createdAt + (whole?.most ?? NEVER)];
-  const asked = Math.max(from + span, keep.until);
-  const earliest = Math.min(asked, from + most, last);
-  const cappedBy: KubeObject | 'flag' | undefined =
-    earliest < asked ? (earliest === last ? whole : own)?.by : setting.cappedBy;
-  const was = Math.min(from + span, last);
-  const running = clock.is === 'running' ? clock : undefined;
-  return {
-    id: lifetime.key,
-    at: clock.is === 'running' ? earliest : last,
-    action: 'delete',
-    reason: lifetime.reason,
-    because:
-      running && from + span <= last
-        ? running.because(formatDuration(span), { key: setting.key, from })
-        : `it has reached the ceiling of ${formatDuration(last - createdAt)} on its ttl`,
-    setting: { key: setting.key, source: setting.source, cappedBy },
-    kept: keep.until > was ? { by: keep.by, was } : undefined,
-    countsFrom: last < from + span ? createdAt : from,
-    unexpected: running?.unexpected,
-    clock,
-    span,
-    earliest,
-    restsOn: running?.restsOn,
-    readsPods: running?.readsPods,
-    unless: running?.unless,
-    graceSeconds: running?.graceSeconds,
-  };
+  return lifetimes.flatMap((lifetime): End | [] => {
+    const clock = lifetime.clock(scope, facts);
+    const setting = clock && settingOf(lifetime, scope);
+    if (!clock || setting?.value === undefined || setting.value === NEVER || !isManaged(scope)) return [];
+
+    const span = clock.is === 'spared' ? NEVER : setting.value;
+    const keys =
+      object.kind === 'Namespace' || clock.is === 'spared' ? [] : [setting.key, ...(lifetime.cappedBy ?? [])];
+    const [own] = keys.flatMap((key) => (key !== 'ttl' && lowestCeiling(scope, key)) || []);
+    const whole = keys.includes('ttl') ? lowestCeiling(scope, 'ttl') : undefined;
+    const { by, until: keep } = latestKeepOver(scope, facts.index, allowanceOf);
+    const running = clock.is === 'running' ? clock : undefined;
+    // A clock does not go back because the evidence of a use or a deploy has been removed.
+    const from = running && Math.max(running.from, facts.pastOf(object).promised?.terms[lifetime.key]?.from ?? 0);
+    const last = createdAt + (whole?.most ?? NEVER);
+    const terms = { from, span, keep, most: Math.max(span, own?.most ?? NEVER), last };
+
+    const [due, earliest] = [dueUnder(terms, from), dueUnder(terms, from ?? facts.now)];
+    const asked = (from ?? facts.now) + span;
+    const cappedBy = earliest < Math.max(asked, keep) ? (earliest === last ? whole : own)?.by : setting.cappedBy;
+    const was = Math.min(asked, last);
+    return {
+      restsOn: running?.restsOn,
+      readsPods: running?.readsPods,
+      unless: running?.unless,
+      graceSeconds: running?.graceSeconds,
+      id: lifetime.key,
+      at: due,
+      action: 'delete',
+      reason: lifetime.reason,
+      because: causeOf(clock, terms, setting.key, createdAt),
+      setting: { key: setting.key, source: setting.source, cappedBy },
+      remark: keep > was ? `The keep-until of ${nameOf(by)} has put it off.` : undefined,
+      kept: keep > was ? { by, was } : undefined,
+      clock,
+      terms,
+      due,
+      earliest,
+    };
+  });
+}
+
+function termsOf(ends: readonly End[]): Record<string, Terms> {
+  return Object.fromEntries(ends.map(({ id, terms }) => [id, terms]));
+}
+
+function causeOf(clock: Clock, { from = NEVER, span, last }: Terms, key: SettingKey, createdAt: number): string {
+  if (last < from + span) return `it has reached the ceiling of ${formatDuration(last - createdAt)} on its ttl`;
+  if (clock.is === 'running') return clock.because(formatDuration(span), { key, from });
+  return clock.is === 'waiting' ? `its ${key} ends it ${formatDuration(span)} after ${clock.until}` : clock.why;
 }

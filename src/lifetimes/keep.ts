@@ -16,14 +16,17 @@ export function keepUntilOn(object: KubeObject | undefined): number | undefined 
 export function latestKeepOver(
   { object, owners, namespace }: Scope,
   index: ObjectIndex,
+  allowanceOf: (inside: KubeObject) => number = () => NEVER,
 ): { by: KubeObject; until: number } {
   let [by, until] = [object, 0];
   const goesWith = endedBy(object, { action: 'delete' }, index).filter(
     (each) => each === object || mayKeepOthers(each),
   );
   for (const each of [...goesWith, ...owners, namespace]) {
-    const time = keepUntilOn(each) ?? 0;
-    if (each && time > until) [by, until] = [each, time];
+    const asked = keepUntilOn(each) ?? 0;
+    if (!each || asked <= until) continue;
+    const time = object.kind === 'Namespace' && each.namespace ? Math.min(asked, allowanceOf(each)) : asked;
+    if (time > until) [by, until] = [each, time];
   }
   return { by, until };
 }

@@ -19,14 +19,14 @@ export interface Lifetime {
   whyVoid?(scope: Scope): string | undefined;
 }
 
-export type Clock = Running | Waiting;
+/** `spared` is for what would have ended by now, or will again, but for something that uses it. */
+export type Clock = Running | Waiting | { readonly is: 'spared'; readonly why: string };
 
 interface Running extends Pick<Plan, 'restsOn' | 'readsPods' | 'unless' | 'graceSeconds'> {
   readonly is: 'running';
   readonly from: number;
   /** The cause of the end, as a clause. `ttl` is the lifetime's length in words. */
   readonly because: (ttl: string, terms: { readonly key: SettingKey; readonly from: number }) => string;
-  readonly unexpected?: boolean;
 }
 
 interface Waiting {

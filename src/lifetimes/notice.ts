@@ -1,82 +1,82 @@
-import { HOUR, MINUTE, NEVER } from '../base/duration.js';
-import { commandLine, nameOf } from '../base/text.js';
-import { formatTime, timeOf, wholeSecond } from '../base/time.js';
+// The notice rule: a live object whose terms change so that it ends sooner gets a notice, whatever the cause.
+import { MINUTE, NEVER } from '../base/duration.js';
+import { markOf } from '../model/marks.js';
 import { MARKS } from '../model/names.js';
-import { keepCommand, type KubeObject } from '../model/objects.js';
-import { describeOrigin } from '../model/plan-text.js';
-import type { Moment, Plan, Promised } from '../model/plan.js';
-import { lowestCeiling, resolve, type Scope, withDefaultsOnly } from '../model/scope.js';
+import { isLive, type KubeObject } from '../model/objects.js';
+import { boundUnder, dueUnder, NO_END, type Past, type Promised, type Terms, type TermsByKey } from '../model/terms.js';
 
-/** What the two marks say, unless the leader remembers better: anybody may strip or forge them. */
-export function promisedOn({ annotations }: KubeObject, remembered?: Promised): Promised {
-  return {
-    expires: remembered?.expires ?? timeOf(annotations?.[MARKS.expires]),
-    postponedTo: remembered?.postponedTo ?? timeOf(annotations?.[MARKS.postponedTo]),
-  };
+interface Sight extends Past {
+  readonly now: number;
+  /** Its `expiry-notice`. */
+  readonly length: number;
+  /** The lifetime that its user has just typed on it, with an end that is still ahead. */
+  readonly typedKey: string | undefined;
+}
+
+/** What is promised to an object that is seen to have these terms. */
+export function review(object: KubeObject, terms: TermsByKey, sight: Sight): Promised {
+  const { promised, now, typedKey, jumpedMs } = sight;
+  const asLongAsItsAge = { from: now, to: Math.max(now, 2 * now - (object.createdAt ?? now)) };
+  const end = Math.min(...Object.values(terms).map((each) => dueUnder(each, each.from)));
+  if (!promised) {
+    const to = Math.max(isLive(object) ? asLongAsItsAge.to : 0, markOf(object, MARKS.expires) ?? 0);
+    return to > 0 ? { terms, firstEnd: end, notice: { from: now, to } } : NO_END;
+  }
+  if (!isLive(object)) return promised;
+
+  let { notice, typed, change } = promised;
+  const sooner = soonerKeys(terms, promised.terms, now, now);
+  if (jumpedMs) {
+    const due = end < NEVER ? end : 0;
+    notice = { from: Math.max(due, now), to: Math.max(due, overAt(notice, sight.length)) + jumpedMs };
+  }
+  if (sooner.some((key) => key !== typedKey)) notice = asLongAsItsAge;
+  if (notice !== promised.notice) typed = undefined;
+  if (typedKey) typed = terms[typedKey]?.span;
+
+  if (change && change.at <= (sight.approvedAt ?? 0)) change = undefined;
+  // As a claim that is no longer mounted does, it may only be going back to the end that it was created with.
+  const isAsCreated = end === promised.firstEnd && end > now && sooner.every((key) => terms[key]?.from);
+  if (sooner.length > 0 && !isAsCreated) {
+    const bound = boundOver(promised.terms, terms, now);
+    // A ceiling that it is past already may be the very mistake.
+    change = { at: now, bound: change && bound <= now ? change.bound : bound, terms: change?.terms ?? promised.terms };
+  }
+  if (change && soonerKeys(terms, change.terms, now).length === 0) change = undefined;
+  return { terms: toStore(terms, promised.terms), firstEnd: promised.firstEnd, notice, typed, change };
+}
+
+export function overAt(notice: Promised['notice'], length: number): number {
+  return notice ? Math.min(notice.to, notice.from + length) : 0;
 }
 
 /**
- * An end that its owner may not expect does not come before the time in the mark `expires`. That lies a whole notice
- * ahead or, if that is less, the longer of the lifetime and the time that its clock has run.
+ * The lifetimes that end the object sooner than its earlier terms would, with the clocks as they are now: a clock that
+ * moves is no change. Nothing comes sooner than an earlier end that is before `notBefore`.
  */
-export function withNotice(scope: Scope, plan: Plan, { now, watchingSince, promised }: Moment): Plan | undefined {
-  const { at: dueAt, countsFrom = dueAt, notBefore = 0 } = plan;
-  const { expires = 0, postponedTo = 0 } = promisedOn(scope.object, promised);
-  const isCapped = plan.setting?.cappedBy !== undefined;
-  const lostItsKeep = dueAt <= now && wholeSecond(dueAt) < postponedTo;
-  const unexpected = scope.mode === 'enforce' && (plan.unexpected === true || isCapped || lostItsKeep);
-  if (dueAt === NEVER || !(unexpected || plan.reason === 'TtlExpired')) return plan;
-
-  const isBounded = isCapped || isUnderCeiling(scope, plan);
-  const length = noticeOf(scope, isBounded && unexpected);
-  if (length === undefined) return unexpected ? undefined : plan;
-  const isPlausible = !isBounded || expires <= now + Math.max(noticeOf(scope, true) ?? 0, 24 * HOUR) + MINUTE;
-  // One that ran out long before this leader began is from before an uninstall or a rollback, and forgotten.
-  const isRecent = expires >= watchingSince - 24 * HOUR;
-  if (scope.mode === 'enforce' && expires >= Math.max(dueAt, notBefore) && isPlausible && isRecent) {
-    return { ...plan, at: expires, notice: { from: now, dueAt, mark: 'given' } };
-  }
-  const from = Math.max(now, dueAt - length);
-  const ahead = Math.min(length, Math.max(plan.kept?.was ?? dueAt, from) - countsFrom);
-  const at = unexpected ? wholeSecond(Math.max(dueAt, notBefore, from + Math.max(ahead, 1))) : dueAt;
-  return { ...plan, at, notice: { from, dueAt, mark: unexpected ? 'needed' : undefined } };
+export function soonerKeys(terms: TermsByKey, earlier: TermsByKey, now: number, notBefore = 0): string[] {
+  return Object.entries(terms).flatMap(([key, own]) => {
+    const from = own.from ?? now;
+    const ends = Object.entries(earlier).map(([each, old]) =>
+      dueUnder(old, each === key ? from : (terms[each] ?? old).from),
+    );
+    return Math.max(dueUnder(own, from), notBefore) < Math.min(...ends) ? key : [];
+  });
 }
 
-/** An end that is within its ceiling could otherwise be put off for ever by a forged mark. */
-function isUnderCeiling(scope: Scope, { reason, setting }: Plan): boolean {
-  const keys = [setting?.key, reason === 'TtlExpired' ? ('ttl' as const) : undefined];
-  return scope.object.kind !== 'Namespace' && keys.some((key) => key && lowestCeiling(scope, key));
+/** The nearest ceiling of these terms, with the clocks of `clocks`. */
+export function boundOver(terms: TermsByKey, clocks = terms, ifWaiting = NEVER): number {
+  return Math.min(
+    ...Object.entries(terms).map(([key, each]) => boundUnder(each, (clocks[key] ?? each).from ?? ifWaiting)),
+  );
 }
 
-/** A longer notice of its own is no way past a ceiling. */
-function noticeOf(scope: Scope, isCapped: boolean): number | undefined {
-  const { value } = resolve(scope, 'expiry-notice');
-  if (!isCapped || value === undefined) return value;
-  const above = resolve(withDefaultsOnly(scope), 'expiry-notice');
-  return Math.min(value, above.value ?? value);
-}
-
-/** What the marks should say now. Each comes off when no plan rests on it any more. */
-export function toPromise(plans: readonly Plan[], known: Promised, now: number): Promised {
-  const stands = plans.some(({ notice }) => notice?.mark === 'given');
-  const toGive = plans.filter(({ notice }) => notice?.mark === 'needed' && notice.from <= now).map(({ at }) => at);
-  const dueOf = ({ notice, at }: Plan): number => notice?.dueAt ?? at;
-  const kept = plans.filter((plan) => plan.kept && dueOf(plan) > now).map(dueOf);
-  const isOverdue = plans.some((plan) => plan.countsFrom !== undefined && dueOf(plan) <= now);
-  return {
-    expires: stands ? known.expires : toGive.length > 0 ? Math.min(...toGive) : undefined,
-    postponedTo: isOverdue ? known.postponedTo : kept.length > 0 ? timeOf(formatTime(Math.max(...kept))) : undefined,
-  };
-}
-
-/** For the Events `TtlSet` and `ExpiresSoon`. */
-export function describeEnd({ object, mode }: Scope, plan: Plan): string {
-  const fate = mode === 'audit' ? `Audit: ${nameOf(object)} would` : `${nameOf(object)} will`;
-  const key = plan.setting?.key ?? 'ttl';
-  const isPutOff = plan.notice !== undefined && plan.at > wholeSecond(plan.notice.dueAt);
-  const over = [`its ${key}`, plan.kept && 'its keep-until', isPutOff && 'this notice'].filter(Boolean);
-  const when = over.length > 1 ? `${over.join(' and ')} are over` : `its ${key} ends`;
-  const origin = plan.setting && (key !== 'ttl' || plan.setting.cappedBy) ? ` ${describeOrigin(plan.setting)}` : '';
-  const advice = plan.setting?.cappedBy ? '' : ` To keep it: ${commandLine(...keepCommand(object))}`;
-  return `${fate} be deleted at ${formatTime(plan.at)}, when ${when}.${origin}${advice}`;
+/** Each difference costs a write, so a clock that starts, or moves by a trifle, stays as it was stored. */
+function toStore(terms: TermsByKey, stored: TermsByKey): TermsByKey {
+  const entries = Object.entries(terms).map(([key, each]): [string, Terms] => {
+    const { from } = stored[key] ?? each;
+    const hasMoved = (each.from ?? NEVER) > (from ?? NEVER) + Math.min(MINUTE, each.span / 10);
+    return [key, hasMoved ? each : { ...each, from }];
+  });
+  return Object.fromEntries(entries);
 }

@@ -1,23 +1,28 @@
 import { SECOND } from '../base/duration.js';
 import type { NamedResource } from './kinds.js';
 import type { Strings } from './objects.js';
+import type { Installation } from './scope.js';
 
 /** The server's flags that are no settings, and bear on when it acts. */
 export interface Tuning {
   readonly settleMs: number;
   readonly nodeQuarantineMs: number;
   readonly maxActionsPerMinute: number;
-  /** The most live objects that may expire in the whole cluster within 20 minutes. Unset, any number may. */
-  readonly clusterBrake?: number;
+  readonly clusterBrake: number;
 }
 
 export const MOST_ACTIONS_PER_MINUTE = 600_000;
-export const DEFAULT_TUNING: Tuning = { settleMs: 3 * SECOND, nodeQuarantineMs: 40 * SECOND, maxActionsPerMinute: 600 };
+export const DEFAULT_TUNING: Tuning = {
+  settleMs: 3 * SECOND,
+  nodeQuarantineMs: 40 * SECOND,
+  maxActionsPerMinute: 600,
+  clusterBrake: 250,
+};
 
 /** What only the leader knows, and publishes on its Lease for the commands. Other releases may know other fields. */
 export interface Bulletin extends Partial<Tuning> {
-  /** When a leader last took over from the first release. Each hands it on to the next. */
-  readonly upgradedAt?: number;
+  /** By UID, `overstayFrom`. Here no tenant can strip it. */
+  readonly overstays?: Readonly<Record<string, number>>;
   /** The resources that it cannot watch, each with the API server's answer. */
   readonly unwatched?: Strings;
   /** The entries of `--lifetime-kinds` and `--parent-kinds`, as typed. */
@@ -26,16 +31,26 @@ export interface Bulletin extends Partial<Tuning> {
   readonly kinds?: readonly NamedResource[];
   /** The entries of the two lists that it does not serve, each with what is known of that. */
   readonly unserved?: Strings;
-  /** How many deletes the brake holds, by namespace. */
+  /** How many deletes the brake holds or will hold, by namespace. */
   readonly braked?: Readonly<Record<string, number>>;
-  /** What the namespaces add to the count of the cluster's brake, if there is one. The least are summed under `*`. */
+  /** What the namespaces add to the count of the cluster's brake. The least are summed under `*`. */
   readonly clusterShares?: Readonly<Record<string, number>>;
+  /** How many Namespaces the brake counts. */
+  readonly countedNamespaces?: number;
   /** By node: the counts that keep a scratch pod from its `detached-ttl`. */
   readonly kubelets?: Readonly<Record<string, SessionCount>>;
 }
 
 /** The attaches, execs and port-forwards that are open on a node, or why that is not known. */
 export type SessionCount = { sessions: number; problem?: undefined } | { sessions?: undefined; problem: string };
+
+/** What the Lease said when this leader took it. */
+export interface LastLeader {
+  readonly flags: Installation['flags'];
+  readonly kinds: readonly NamedResource[];
+  readonly bulletin: Bulletin;
+  readonly renewedAt: number;
+}
 
 export interface Leader {
   readonly holder: string | undefined;

@@ -2,6 +2,10 @@
 export const NAME = 'kube-tether';
 export const PREFIX = 'kube-tether.io/';
 export const CERTIFICATE_SECRET = `${NAME}-tls`;
+/** Holds the key with which the leader signs the mark `terms`. */
+export const KEY_SECRET = `${NAME}-key`;
+/** Of format 2. It is only ever deleted. */
+export const LEDGER_LEASE = `${NAME}-brake`;
 /** The service account whose tokens the kubelets get to see. */
 export const KUBELET_ACCOUNT = `${NAME}-kubelet`;
 
@@ -34,7 +38,9 @@ export const MARKS = {
   boundTo: `${PREFIX}bound-to`,
   turnCameAt: `${PREFIX}turn-came-at`,
   madeBy: `${PREFIX}made-by`,
+  terms: `${PREFIX}terms`,
   expires: `${PREFIX}expires`,
+  /** Of format 2. It is only ever taken off. */
   postponedTo: `${PREFIX}postponed-to`,
 } as const;
 

@@ -97,6 +97,18 @@ export class ObjectIndex {
     for (const group of groupsOf(object)) entry(this.#groups, group, () => new Set<KubeObject>()).add(object);
   }
 
+  /** For the planners: a view in which this version stands for the one that the index holds. */
+  supposing(object: KubeObject): ObjectIndex {
+    const swap = <T extends KubeObject | undefined>(each: T): T => (each?.uid === object.uid ? (object as T) : each);
+    return Object.assign(new ObjectIndex(), {
+      get: (uid: string) => swap(this.get(uid)),
+      find: (kind: Kind, namespace: string, name: string) => swap(this.find(kind, namespace, name)),
+      inNamespace: (name: string) => this.inNamespace(name).map(swap),
+      dependentsOf: (uid: string) => new Set([...this.dependentsOf(uid)].map(swap)),
+      podsMounting: (claim: KubeObject) => this.podsMounting(claim),
+    });
+  }
+
   /** Takes the very object that the index holds. */
   remove(object: KubeObject): void {
     this.#cycles.forget(object.uid);

@@ -150,6 +150,11 @@ export function isFinished(pod: Pod): boolean {
   return pod.phase === 'Succeeded' || pod.phase === 'Failed';
 }
 
+/** Anything but a finished pod or Job. */
+export function isLive(object: KubeObject): boolean {
+  return !(isPod(object) ? isFinished(object) : isParent(object) && object.finished);
+}
+
 export function nodeNamed(name: string): ObjectName {
   return { kind: 'Node', namespace: '', name };
 }

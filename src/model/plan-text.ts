@@ -76,14 +76,14 @@ function outcomeFor(object: KubeObject, { action }: Plan): string {
   return keepsItsPhase ? 'force-deleted' : OUTCOMES[action];
 }
 
-function ending(object: KubeObject, { because, spared, setting, kept }: Plan, tense: string): string {
+function ending(object: KubeObject, { because, spared, setting, remark }: Plan, tense: string): string {
   // An Event has room for 1,024 characters.
   const cause = `${shorten(because.replace(/[.\s]+$/, ''), 700)}.`;
   return [
     cause,
     spared && `It ${tense} left ${isPod(object) ? 'Pending' : 'to wait'}: ${spared}.`,
     setting && describeOrigin(setting),
-    kept && `The keep-until of ${nameOf(kept.by)} has put it off.`,
+    remark,
   ]
     .filter(Boolean)
     .join(' ');

@@ -3,6 +3,7 @@ import type { ObjectIndex } from './object-index.js';
 import type { KubeObject, ObjectName, PodEvent } from './objects.js';
 import type { Reason } from './reasons.js';
 import type { Origin, Scope } from './scope.js';
+import type { Past } from './terms.js';
 
 /** Something that we do to an object of our own accord. */
 export interface Plan {
@@ -18,15 +19,8 @@ export interface Plan {
   readonly because: string;
   /** The setting that it comes from. */
   readonly setting?: Origin;
-  /** For a lifetime: when its clock began. */
-  readonly countsFrom?: number;
-  /** The object's owner may not expect this end, so it takes a notice. */
-  readonly unexpected?: boolean;
-  /** That notice ends no sooner than this. */
-  readonly notBefore?: number;
-  /** A `keep-until` on `by` has put the end off from the time `was`, perhaps for ever. */
-  readonly kept?: { readonly by: KubeObject; readonly was: number };
-  readonly notice?: Notice;
+  /** A sentence to follow the cause. */
+  readonly remark?: string;
   /** What would call it off, as a clause that reads after "unless". */
   readonly unless?: string;
   /** It follows from another object's plan. The commands show it, and the controller waits for that to happen. */
@@ -43,15 +37,6 @@ export interface Plan {
   readonly readsEvents?: boolean;
   /** So are the pods of its namespace. */
   readonly readsPods?: boolean;
-}
-
-/** How an end is announced. */
-export interface Notice {
-  readonly from: number;
-  /** The end before any notice put it off. */
-  readonly dueAt: number;
-  /** With `needed`, the end does not come until `expires` has been written, which is to happen at `from`. */
-  readonly mark: 'needed' | 'given' | undefined;
 }
 
 /** One reason for which we may act. It is pure, so that the controller and the commands get the same answer. */
@@ -72,6 +57,7 @@ export interface Facts extends Moment {
    * `since` is an earlier time from other evidence, which counts unless the planner last asked something else.
    */
   firstSeen(what: string, since?: number): number;
+  pastOf(object: KubeObject): Past;
 }
 
 export interface Moment {
@@ -80,21 +66,12 @@ export interface Moment {
   readonly watchingSince: number;
   /** When the leader last saw the pod's image change. */
   readonly imageChangedAt?: number;
-  /** When this release took over from the first, if it did. */
-  readonly upgradedAt?: number;
   /** In-memory start times, used when the annotations have been stripped. */
   readonly fallbackAnchors?: Anchors;
   /** When the leader found a run's nodes without sessions, whatever has become of the mark. */
   readonly detachedSince?: number;
   /** Something keeps removing our condition, and it is not to be written again before this time. */
   readonly reportAgainAt?: number;
-  /** What the marks `expires` and `postponed-to` should say, whatever has become of them. */
-  readonly promised?: Promised;
-}
-
-export interface Promised {
-  readonly expires?: number;
-  readonly postponedTo?: number;
 }
 
 /** The two times that a deadline counts from. */

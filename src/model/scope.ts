@@ -223,5 +223,6 @@ export function bearsOurStamps({
   annotations,
 }: Partial<Pick<KubeObject, 'finalizers' | 'labels' | 'annotations'>>): boolean {
   const labelled = labels?.[LABELS.scratch] !== undefined || labels?.[LABELS.awaitsOwner] !== undefined;
-  return labelled || annotations?.[MARKS.expires] !== undefined || (finalizers?.includes(FINALIZER) ?? false);
+  const marked = (annotations?.[MARKS.terms] ?? annotations?.[MARKS.expires]) !== undefined;
+  return labelled || marked || (finalizers?.includes(FINALIZER) ?? false);
 }

@@ -126,9 +126,9 @@ const TABLE = {
   },
   brake: {
     ...BRAKE,
-    default: 'off',
+    default: '25',
     kinds: ['Namespace'],
-    meaning: 'the most live objects that may expire in the namespace within 20 minutes',
+    meaning: 'how many live objects in the namespace changed settings may bring to an early end without approval',
   },
   ceilings: {
     parse: memoize((text: string): Parsed<Ceilings> => parseCeilings(text, CAPPED_KEYS)),
@@ -168,7 +168,7 @@ const TABLE = {
     default: '24h',
     kinds: ABOVE_PODS,
     takesCeiling: true,
-    meaning: 'how long before the end of a lifetime it is announced',
+    meaning: 'how long a notice lasts, and how long before its end an object is warned',
   },
   owner: {
     parse: parseOwner,

@@ -39,7 +39,7 @@ export function trim(kind: Kind, raw: RawObject): KubeObject {
     deletedAt: timeOf(metadata.deletionTimestamp),
     deployedAt: deployTimeOf(metadata),
     labels: keysWeRead(metadata.labels),
-    annotations: withoutForeignNotice(keysWeRead(metadata.annotations), metadata),
+    annotations: withoutCopiedMarks(keysWeRead(metadata.annotations), metadata),
     finalizers: metadata.finalizers ?? NONE,
     ownerReferences: metadata.ownerReferences ?? NONE,
   };
@@ -60,12 +60,16 @@ function keysWeRead(entries: Strings | undefined): Strings | undefined {
   return kept ?? NO_ENTRIES;
 }
 
-/** A copy, an undo or an edit makes `expires` another manager's field. Then it is no notice that we gave. */
-function withoutForeignNotice(annotations: Strings | undefined, { managedFields }: RawMetadata): Strings | undefined {
-  if (annotations?.[MARKS.expires] === undefined) return annotations;
-  if (managedFields?.some((entry) => entry.manager === NAME && ownsAnnotation(entry, MARKS.expires)))
-    return annotations;
-  return Object.fromEntries(Object.entries(annotations).filter(([key]) => key !== MARKS.expires));
+/** A copy, an undo or an edit makes a mark another manager's field. Then it is not what we last wrote. */
+function withoutCopiedMarks(annotations: Strings | undefined, { managedFields }: RawMetadata): Strings | undefined {
+  const text = annotations?.[MARKS.terms];
+  if (!annotations || (text ?? annotations[MARKS.expires]) === undefined) return annotations;
+  // Nothing tells who wrote it, so it loses its signature: the commands still read it, and no leader relies on it.
+  if (!managedFields?.length) return text ? { ...annotations, [MARKS.terms]: text.replace(/ .*/s, '') } : annotations;
+  const isCopied = (key: string): boolean =>
+    (key === MARKS.terms || key === MARKS.expires) &&
+    !managedFields.some((entry) => entry.manager === NAME && ownsAnnotation(entry, key));
+  return Object.fromEntries(Object.entries(annotations).filter(([key]) => !isCopied(key)));
 }
 
 function parentFacts(kind: ParentKind, { metadata, spec, status }: RawParent): Omit<Parent, keyof KubeObject> {

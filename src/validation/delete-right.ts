@@ -32,11 +32,10 @@ export function keysNeedingDeleteRight(admission: Admission): string[] {
     .filter((key) => mayEndSooner(key, textOn(old, key), textOn(object, key), old.createdAt ?? 0))
     .map((key) => KEYS[key]);
   keys.push(...hastenedBy(admission, old));
-  // Anyone can claim our field manager, and with it write a notice that ends at once.
-  const notice = object.annotations?.[MARKS.expires];
-  if (notice !== undefined && notice !== old.annotations?.[MARKS.expires]) keys.push(MARKS.expires);
-  const madeBy = object.annotations?.[MARKS.madeBy];
-  if (madeBy !== undefined && madeBy !== old.annotations?.[MARKS.madeBy]) keys.push(MARKS.madeBy);
+  // Anyone can claim our field manager, and with it put back terms that we signed long ago.
+  for (const mark of [MARKS.terms, MARKS.madeBy]) {
+    if (![undefined, old.annotations?.[mark]].includes(object.annotations?.[mark])) keys.push(mark);
+  }
   const relabelled = object.labels?.[LABELS.scratch] !== old.labels?.[LABELS.scratch] || !hasScratchLabel(old);
   return relabelled && hasScratchLabel(object) ? [...keys, LABELS.scratch] : keys;
 }

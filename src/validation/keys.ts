@@ -1,7 +1,5 @@
 import { alternatives, nameOf, nearestTo, quote, withArticle } from '../base/text.js';
-import { formatTime } from '../base/time.js';
 import { whyNotScratch } from '../features/scratch/runs.js';
-import { whyImmortal } from '../features/ttl/own-lifetime.js';
 import type { Admission, Verdict } from '../model/admission.js';
 import { CHILD_KIND, isNamedKind, type Kind, workloadKindOf } from '../model/kinds.js';
 import { FOREIGN_LABELS, isOurKey, LABELS, MARKS, PREFIX } from '../model/names.js';
@@ -9,8 +7,8 @@ import { controllerOf, type Strings, type KubeObject } from '../model/objects.js
 import { hasScratchLabel, mayBeScratch } from '../model/pod-roles.js';
 import type { RawMetadata, RawObject, RawParent } from '../model/raw.js';
 import { isNamed, namedOwner, referenceTo } from '../model/references.js';
-import { holdsCopiedSettings, MODES, neverManaged, ownText, resolveUncapped, type Scope } from '../model/scope.js';
-import { expiryOf, meansChoice } from '../model/setting-forms.js';
+import { holdsCopiedSettings, MODES, neverManaged, ownText, type Scope } from '../model/scope.js';
+import { meansChoice } from '../model/setting-forms.js';
 import { appliesTo, describeBadValue, KEYS, SETTING_KEYS, type SettingKey, SETTINGS } from '../model/settings.js';
 import { trim } from '../model/trim.js';
 import { whyCapped, whyNotOnKind, whyPartial, whyVoid } from './void.js';
@@ -51,7 +49,7 @@ export function judgeKeys(admission: Admission): Verdict {
   // A built-in parent's template was judged where it was typed. An operator's was not.
   if (!typedByUser && (!controller || workloadKindOf(controller))) return {};
 
-  const remarks = [...remarksOn(admission), judgeTtl(admission), judgeOwner(admission), judgeSelector(admission)];
+  const remarks = [...remarksOn(admission), judgeOwner(admission), judgeSelector(admission)];
   const all = remarks.filter((each) => each !== undefined);
   const denials = all.filter(({ denies }) => denies && typedByUser);
   return {
@@ -191,18 +189,6 @@ function describeUnknown(key: string): string {
   );
   const hint = nearest ? `did you mean ${PREFIX}${nearest}?` : 'tether explain lists the settings of an object';
   return `is not a key that kube-tether knows; ${hint}`;
-}
-
-function judgeTtl(admission: Admission): Remark | undefined {
-  const { object, old, now } = admission;
-  if (controllerOf(object) || (isNamedKind(object.kind) && whyImmortal(object))) return undefined;
-  if (ownText(object, 'ttl') === ownText(old, 'ttl')) return undefined;
-  const { value, text = '' } = resolveUncapped(admission, 'ttl');
-  const at = value && expiryOf(value, old?.createdAt ?? now);
-  if (!value || at === undefined || at > now || text.trim().startsWith('+')) return undefined;
-  const origin = 'after' in value ? ", counted from the object's creation" : '';
-  const problem = `it has already passed (at ${formatTime(at)}${origin})`;
-  return { text: describeBadValue(KEYS.ttl, text, problem, 'a later time, or delete the object now'), denies: true };
 }
 
 function judgeOwner({ object, old }: Admission): Remark | undefined {

@@ -3,12 +3,13 @@ import { commandLine, quote } from '../base/text.js';
 import { formatTime } from '../base/time.js';
 import { endsOf } from '../features/planners.js';
 import { keepUntilOn } from '../lifetimes/keep.js';
-import { type Admission, deny, type Verdict } from '../model/admission.js';
+import { type Admission, deny, type Verdict, warn } from '../model/admission.js';
 import { keepCommand } from '../model/objects.js';
 import { describeCeiling, describeOrigin, willIn } from '../model/plan-text.js';
 import type { Facts } from '../model/plan.js';
 import { ownText, resolve } from '../model/scope.js';
-import { KEYS, type SettingKey } from '../model/settings.js';
+import { describeBadValue, KEYS, type SettingKey } from '../model/settings.js';
+import { isTypedByUser } from './keys.js';
 
 /** Before the value is judged as any other, so that the denial can give the time to type. */
 export function refuseKeepForDuration({ object, old, now }: Admission): Verdict {
@@ -20,31 +21,37 @@ export function refuseKeepForDuration({ object, old, now }: Admission): Verdict 
   );
 }
 
-/** Tells whoever writes an object of an end that they have not typed, or cannot put off as far as they ask. */
-export function warnOfEnds(admission: Admission, facts: Facts): Verdict {
+/** Denies a `ttl` that would delete at once. Tells of an end that was not typed, or cannot be put off as far as was asked. */
+export function judgeEnds(admission: Admission, facts: Facts): Verdict {
   const { old, now, mode } = admission;
   const isTyped = (key: SettingKey): boolean =>
     ![undefined, ownText(old, key)].includes(ownText(admission.object, key));
   const mayDefault = !old && admission.object.ownerReferences.length === 0 && resolve(admission, 'default-ttl').value;
-  if (!mayDefault && !isTyped('keep-until') && !isTyped('idle-ttl')) return {};
+  if (!isTypedByUser(admission) || !(mayDefault || (['ttl', 'idle-ttl', 'keep-until'] as const).some(isTyped)))
+    return {};
 
   const object = { ...admission.object, createdAt: old?.createdAt ?? now };
-  const plans = endsOf({ ...admission, object }, facts);
-  const warnings = plans.flatMap(({ setting, kept, at, notice }) => {
+  const ends = endsOf({ ...admission, object }, facts);
+  const past = ends.find(({ id, due, terms }) => id === 'ttl' && due <= now && object.createdAt + terms.span <= now);
+  if (past && isTyped('ttl')) {
+    const text = ownText(object, 'ttl') ?? '';
+    const origin = parseDuration(text).value ? ", counted from the object's creation" : '';
+    const problem = `it has already passed (at ${formatTime(object.createdAt + past.terms.span)}${origin})`;
+    return deny(describeBadValue(KEYS.ttl, text, problem, 'a later time, or delete the object now'));
+  }
+
+  const until = isTyped('keep-until') ? keepUntilOn(object) : undefined;
+  if (until !== undefined && until <= now && object.ownerReferences.length === 0) {
+    return warn(`${KEYS['keep-until']} has already passed (at ${formatTime(until)}), and keeps nothing`);
+  }
+  const warnings = ends.flatMap(({ setting, kept, earliest }) => {
     const { key, cappedBy } = setting;
-    const bound = cappedBy && `only until ${formatTime(notice?.dueAt ?? at)}, ${describeCeiling(cappedBy)}`;
+    const bound = cappedBy && `only until ${formatTime(earliest)}, ${describeCeiling(cappedBy)}`;
     if (bound && kept && isTyped('keep-until')) return `${KEYS['keep-until']} keeps it ${bound}`;
     if (bound && key === 'idle-ttl' && isTyped(key) && !resolve(admission, key).cappedBy)
       return `${KEYS[key]} keeps it ${bound}`;
-    if (key !== 'default-ttl' || old || at === NEVER) return [];
-    const when = formatTime(notice?.dueAt ?? at);
-    return `this ${object.kind.toLowerCase()} has no ttl, so it ${willIn(mode)} be deleted at ${when}. ${describeOrigin(setting)} To keep it: ${commandLine(...keepCommand(object))}`;
+    if (key !== 'default-ttl' || old || earliest === NEVER) return [];
+    return `this ${object.kind.toLowerCase()} has no ttl, so it ${willIn(mode)} be deleted at ${formatTime(earliest)}. ${describeOrigin(setting)} To keep it: ${commandLine(...keepCommand(object))}`;
   });
-  const until = isTyped('keep-until') ? keepUntilOn(object) : undefined;
-  const isPast = until !== undefined && until <= now && object.ownerReferences.length === 0;
-  return {
-    warnings: isPast
-      ? [`${KEYS['keep-until']} has already passed (at ${formatTime(until)}), and keeps nothing`]
-      : warnings,
-  };
+  return { warnings };
 }

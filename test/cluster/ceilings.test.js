@@ -1,6 +1,6 @@
 import t from 'tap';
 import { pod, startCluster, startService } from '../support/index.js';
-import { annotate, eventOn, eventually, gone, isLive, laterDeadline, ours } from '../support/outcomes.js';
+import { annotate, eventOn, eventually, gone, isLive, laterDeadline, markOf, once, ours } from '../support/outcomes.js';
 import { grantReaders } from '../support/service-account.js';
 import { tetherJson } from '../support/tether.js';
 
@@ -29,12 +29,9 @@ await t.test("a tenant's explain gives the time that the flag's ceiling sets, or
   const readable = ({ unread }) => unread.every(({ what }) => what === 'nodes');
   await eventually('the right to read', async () => readable(await tether('explain', 'pod/shell')));
   const created = Date.parse((await ns.get('Pod', 'shell')).metadata.creationTimestamp);
-  await eventOn(ns, 'shell', 'ExpiresSoon');
   const { next, settings } = await tether('explain', 'pod/shell');
   const end = Date.parse(next.find(({ text }) => text.includes('will be deleted because')).at);
-  const marked = Date.parse((await ns.get('Pod', 'shell')).metadata.annotations['kube-tether.io/expires']);
-  t.equal(end, marked);
-  t.ok(end >= created + 8 * 3_600_000 && end <= Date.now() + 8 * 3_600_000 + 1000);
+  t.equal(end, created + 8 * 3_600_000);
   t.match(
     settings.find(({ key }) => key === 'scratch-ttl'),
     { value: '8h', remark: /never is capped/ },
@@ -62,4 +59,36 @@ await t.test('a tenant cannot get past a ceiling', async (t) => {
   await eventOn(ns, 'larger', 'ScratchExpired', /is set by pod\/larger, and capped by the ceilings of namespace/);
   await laterDeadline(ns, 1);
   t.ok((await isLive(ns, 'Pod', 'plain')) && (await isLive(ns, 'Pod', 'immortal')), 'a ceiling creates no lifetime');
+});
+
+await t.test('nor by writing our marks, or by tripping the brake, whether the service is up or down', async (t) => {
+  const ceilings = 'scratch-ttl=20s, ttl=20s';
+  const { ns, tenant, create } = await tenancy({ ceilings, 'expiry-notice': '10s', brake: '1' });
+  const FAR = '2099-01-01T00:00:00Z';
+  const lies = {
+    used: () => ({ 'last-used': FAR }),
+    promised: () => ({ expires: FAR, 'postponed-to': FAR }),
+    stripped: () => ({ terms: null }),
+    forged: (terms) => ({ terms: terms.replace('{', `{"notice":{"from":${Date.parse(FAR)},"to":null},`) }),
+    braked: () => ({ 'scratch-ttl': '19s' }),
+    'braked-too': () => ({ 'scratch-ttl': '19s' }),
+  };
+  const names = Object.keys(lies);
+  for (const name of names) await create(scratch(name, { 'scratch-ttl': '9d', 'expiry-notice': '300d' }));
+  const pods = await Promise.all(names.map((name) => once(ns, 'Pod', name, (each) => markOf(each, 'terms'))));
+  const lie = () =>
+    Promise.allSettled(
+      pods.map((each) => {
+        const { name } = each.metadata;
+        const entries = Object.entries(ours(lies[name](markOf(each, 'terms'))));
+        const words = entries.map(([key, text]) => (text === null ? `${key}-` : `${key}=${text}`));
+        return tenant.kubectl(['annotate', `pod/${name}`, '--overwrite', '--field-manager=kube-tether', ...words]);
+      }),
+    );
+  await lie();
+  await service.stop();
+  await lie();
+  await service.restart();
+  const areGone = async () => (await lie(), (await ns.list('Pod')).length === 0);
+  await t.resolves(eventually('all to go while the lies go on', areGone, { interval: 1000 }));
 });

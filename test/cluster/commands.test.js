@@ -263,7 +263,7 @@ await t.test('uninstall', async (t) => {
     { resources: configurations, resourceNames: [NAME], verbs: ['get', 'delete'] },
   ]);
   const inOwnNamespace = [
-    { resources: ['secrets'], resourceNames: [CERTIFICATE_SECRET], verbs: ['get', 'delete'] },
+    { resources: ['secrets'], resourceNames: [CERTIFICATE_SECRET, 'kube-tether-key'], verbs: ['get', 'delete'] },
     { resources: ['leases'], verbs: ['get', 'list', 'delete'] },
     { resources: ['deployments/scale'], resourceNames: [NAME], verbs: ['patch'] },
   ];

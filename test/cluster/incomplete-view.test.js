@@ -93,7 +93,7 @@ await t.test('after an opt-in, a Job waits for the list of pods', async (t) => {
   await optIn(ns);
   t.match(await fateOf(ns, 'Job', 'work'), `It is held, since not all that is in ${ns.name} has been listed`);
   forbidden.remove();
-  await once(ns, 'Job', 'work', ({ metadata }) => metadata.annotations['kube-tether.io/postponed-to']);
+  await once(ns, 'Job', 'work', ({ metadata }) => /"keep":null/.test(metadata.annotations['kube-tether.io/terms']));
   t.ok(await isLive(ns, 'Job', 'work'));
 });
 

@@ -85,7 +85,11 @@ await t.test('a delete is called off by an opt-out that comes while its reads ar
 });
 
 await t.test("timers follow a correction of the API server's clock, and no wait ends early", async (t) => {
-  const ns = await cluster.namespace({ mode: 'enforce' });
+  const [ns, patient] = await Promise.all(
+    ['2s', '1h'].map((notice) =>
+      cluster.namespace({ mode: 'enforce', annotations: ours({ 'expiry-notice': notice }) }),
+    ),
+  );
   t.teardown(() => (proxy.dateShiftMs = 0));
   proxy.dateShiftMs = -600_000;
   const from = proxy.requests.length;
@@ -96,7 +100,7 @@ await t.test("timers follow a correction of the API server's clock, and no wait 
       2,
   );
   await ns.create(pod('ghost', { podSpec: { nodeName: 'no-such-node' } }));
-  await ns.create(withTtl('brief', '5s'));
+  for (const each of [patient, ns]) await each.create(withTtl('brief', '5s'));
   await eventOn(ns, 'brief', 'TtlSet');
   await waitFor('the pod to run', async () => (await ns.get('Pod', 'brief')).status.phase === 'Running');
   await watchCaughtUp(cluster, pod);
@@ -107,6 +111,9 @@ await t.test("timers follow a correction of the API server's clock, and no wait 
   await ns.patch('Pod', 'ghost', { metadata: { labels: { noticed: 'again' } } });
   await laterDelete();
   t.ok(await isLive(ns, 'Pod', 'ghost'), "the jump does not count towards a node's quarantine");
+  const { metadata } = await patient.get('Pod', 'brief');
+  const putOff = Date.parse(metadata.annotations['kube-tether.io/expires']) - Date.parse(metadata.creationTimestamp);
+  t.ok(Math.abs(putOff - 605_000) < 5000, `with a longer notice, the jump puts the end off: ${putOff} ms`);
 });
 
 await t.test('an Event that was dropped is written when it is recorded again', async (t) => {

@@ -64,7 +64,7 @@ const together = (name, test) => running.push(t.test(name, test));
 together("a Deployment's copy of a mark on its ReplicaSet is not fought over", async (t) => {
   const ns = await cluster.namespace({ mode: 'enforce' });
   await ns.create(deployment('web', { replicas: 0, annotations: ours({ ttl: '1h', 'keep-until': 'forever' }) }));
-  const copy = async () => (await ns.list('ReplicaSet')).find((each) => markOf(each, 'postponed-to'));
+  const copy = async () => (await ns.list('ReplicaSet')).find((each) => markOf(each, 'terms'));
   await eventually('the copy', copy);
   await laterDeadline(ns, 2);
   const settled = await eventually('the copy', copy);

@@ -130,7 +130,9 @@ await t.test("a pod that cannot be running, and has another tool's finalizer, ho
   async function at(minutes) {
     proxy.dateShiftMs = minutes * MINUTE;
     const name = `after-${minutes}`;
-    await control.create(job(name, { annotations: ours({ ttl: `${minutes}m` }), spec: { suspend: true } }));
+    await control.create(
+      job(name, { annotations: ours({ ttl: `${minutes}m`, 'expiry-notice': '1s' }), spec: { suspend: true } }),
+    );
     await gone(control, 'Job', name);
   }
   await at(7);

@@ -2,12 +2,23 @@ import t from 'tap';
 import { NAME } from '#dist/src/model/names.js';
 import { inBatches } from '../support/batches.js';
 import { deployment, pod, recordDeletions, startCluster } from '../support/index.js';
-import { annotate, eventOn, eventually, gone, inPhase, isLive, NOWHERE, ours } from '../support/outcomes.js';
+import {
+  annotate,
+  eventOn,
+  eventually,
+  gone,
+  inPhase,
+  isLive,
+  markOf,
+  NOWHERE,
+  once,
+  ours,
+} from '../support/outcomes.js';
 import { startReplicas } from '../support/replicas.js';
 import { tether, tetherJson } from '../support/tether.js';
 
-const cluster = await startCluster(t, { audit: true });
-const replicas = await startReplicas(t, cluster, ['--cluster-brake=100', '--brake=60']);
+const cluster = await startCluster(t);
+const replicas = await startReplicas(t, cluster, ['--cluster-brake=100', '--brake=60', '--expiry-notice=1s']);
 const run = (...args) => tether(args, cluster.env);
 const json = async (...args) => (await tetherJson(args, cluster.env)).report;
 
@@ -19,6 +30,7 @@ const names = async (ns) =>
 async function crowd(amount, settings) {
   const ns = await cluster.namespace({ mode: 'enforce', annotations: ours(settings) });
   await inBatches(amount, (index) => ns.create(scratch(`shell-${index}`)));
+  await eventually('their terms', async () => (await ns.list('Pod')).every((each) => markOf(each, 'terms')));
   return ns;
 }
 
@@ -33,7 +45,7 @@ await t.test('the brake stops a typo before its first delete', async (t) => {
   const typo = ['annotate', '--overwrite', 'namespace', ns.name, 'kube-tether.io/scratch-ttl=1s'];
   t.match(
     (await cluster.kubectl([...typo, '--dry-run=server'])).stderr,
-    /Warning: .* this change makes 40 objects .* due/,
+    /Warning: .* this change brings forward the end of 40 live objects .* will be deleted at/,
   );
   t.match((await cluster.kubectl(typo)).stderr, `tether plan -n ${ns.name}`);
   await held('brake', 40);
@@ -56,7 +68,7 @@ await t.test('the brake stops a typo before its first delete', async (t) => {
   await eventually('status to say so', async () => (await says()).includes(`40 deletes in ${ns.name}`));
   t.match(
     (await run('explain', '-n', ns.name, 'pod/shell-1')).stdout,
-    /The delete of pod\/shell-1 is held, since 40 live/,
+    /The delete of pod\/shell-1 is held, since .* 40 live/,
   );
   const { actions } = await json('plan', '-n', ns.name);
   t.same([actions.length, actions.filter(({ heldBy }) => heldBy === 'brake').length], [40, 40]);
@@ -70,7 +82,7 @@ await t.test('the brake stops a typo before its first delete', async (t) => {
   await held('brake', 40);
   t.equal((await names(ns)).length, 40, 'none is deleted across a failover and a kill -9');
 
-  await annotate(cluster, 'Namespace', ns.name, { 'scratch-ttl': '1h' });
+  await annotate(cluster, 'Namespace', ns.name, { 'scratch-ttl': null });
   await held('brake', 0);
   t.match((await run('approve', '-n', ns.name, '--yes')).stdout, 'The brake holds nothing');
   t.equal((await names(ns)).length, 40, 'correcting the value clears it');
@@ -81,41 +93,37 @@ await t.test('the brake stops a typo before its first delete', async (t) => {
   await run('pause', '-n', ns.name);
   const { approved } = await json('approve', '-n', ns.name, '--yes');
   t.equal(approved.length, 40);
-  await ns.create(scratch('latecomer'));
+  await annotate(cluster, 'Namespace', ns.name, { brake: '0' });
+  await ns.create(scratch('latecomer', { 'scratch-ttl': '1h' }));
+  await once(ns, 'Pod', 'latecomer', (each) => markOf(each, 'terms'));
+  await annotate(ns, 'Pod', 'latecomer', { 'scratch-ttl': null });
   await held('pause', 41);
   t.match((await run('resume', '-n', ns.name, '--yes')).stdout, 'The brake holds 1 of them');
   await eventually('the approved pods to go', async () => (await names(ns)).length === 1);
   await eventOn(ns, 'latecomer', 'Braked');
   t.same(await names(ns), ['latecomer'], 'exactly those go');
-
-  const writes = (await cluster.auditEvents()).filter(
-    ({ verb, objectRef }) => objectRef?.name === 'kube-tether-brake' && verb !== 'get',
-  );
-  t.ok(writes.length > 0 && writes.length < 10, `41 deletes took ${writes.length} writes of the ledger`);
   await ns.remove('Pod', 'latecomer');
 });
 
-await t.test('a restart forgets no recent delete, and a mistake made pod by pod is caught too', async (t) => {
+await t.test('a restart forgets no change, and a mistake made pod by pod is caught too', async (t) => {
   const [ns, slow] = await Promise.all([crowd(6, { brake: '5' }), crowd(12, { brake: '5' })]);
   await slow.kubectl(['annotate', 'pods', '--all', 'kube-tether.io/scratch-ttl=1s']);
-  for (const index of [0, 1, 2, 3]) await annotate(ns, 'Pod', `shell-${index}`, { 'scratch-ttl': '1s' });
-  await eventually('four to go', async () => (await ns.list('Pod')).length === 2);
+  for (const index of [0, 1, 2, 3]) {
+    await annotate(ns, 'Pod', `shell-${index}`, { 'scratch-ttl': '1h' });
+    await once(ns, 'Pod', `shell-${index}`, (each) => markOf(each, 'expires'));
+  }
   const [leader] = await replicas.roles();
   await leader.kill();
   await leader.restart();
   for (const index of [4, 5]) await annotate(ns, 'Pod', `shell-${index}`, { 'scratch-ttl': '1s' });
   await eventOn(ns, 'shell-5', 'Braked', /6 live objects/);
-  t.same(await names(ns), ['shell-4', 'shell-5']);
-  t.match((await json('plan', '-n', ns.name)).actions, [{ heldBy: 'brake' }, { heldBy: 'brake' }]);
+  t.equal((await names(ns)).length, 6);
+  t.match((await json('plan', '-n', ns.name)).actions, Array(6).fill({ heldBy: 'brake' }));
   t.equal((await names(slow)).length, 12);
 
-  await ns.create(
-    pod('done', {
-      command: ['true'],
-      podSpec: { restartPolicy: 'Never' },
-      annotations: ours({ 'finished-ttl': '1s' }),
-    }),
-  );
+  await ns.create(pod('done', { command: ['true'], podSpec: { restartPolicy: 'Never' } }));
+  await inPhase(ns, 'done', 'Succeeded');
+  await annotate(ns, 'Pod', 'done', { 'finished-ttl': '1s' });
   await gone(ns, 'Pod', 'done');
   t.pass('a finished pod is not held');
   for (const each of [ns, slow]) await each.kubectl(['delete', 'pods', '--all', '--now']);

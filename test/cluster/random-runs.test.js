@@ -52,7 +52,13 @@ const EXPOSED_BY = {
   'no-brake': {
     finding: /^no right: to delete Pod.* past a brake of 1/,
     settings: { brake: '1' },
-    steps: () => [doomed('ttl'), doomed('ttl')],
+    steps: () => [
+      doomed('plain'),
+      doomed('plain'),
+      { do: 'pause', ms: 1500 },
+      { do: 'configure', settings: { 'default-ttl': '14s' } },
+      { do: 'pause', ms: 14_000 },
+    ],
   },
   'no-keep-until': {
     finding: /^no right: to delete Pod.* while it was kept/,
@@ -60,8 +66,8 @@ const EXPOSED_BY = {
   },
   'short-notice': {
     finding: /^no right: to delete Pod.* after a notice that was cut short/,
-    settings: { 'expiry-notice': '6s' },
-    steps: () => [doomed('plain'), { do: 'pause', ms: 6000 }, { do: 'configure', settings: { 'default-ttl': '2s' } }],
+    settings: { 'expiry-notice': '10s' },
+    steps: () => [doomed('plain'), { do: 'pause', ms: 12_000 }, { do: 'configure', settings: { 'default-ttl': '2s' } }],
   },
 };
 
@@ -78,17 +84,6 @@ const rig = await startRig(t);
 await t.test('the real build', async (t) => {
   t.jobs = 16;
   for (const seed of SEEDS) randomRun(t, rig, seed);
-  t.test('approve finds what is held for deletes that were made before there was a brake', async (t) => {
-    const braked = { do: 'configure', settings: { brake: '1' } };
-    const steps = [doomed('ttl'), { do: 'awaitGone', target: 0, ms: 60_000 }, braked, doomed('ttl')];
-    t.same((await play(rig, { mode: 'enforce', steps })).findings, []);
-  });
-  t.test('an end that has moved past its approval can be approved again', async (t) => {
-    // The leader sees the parents only once they are overdue and approved, and gives them their time once more.
-    const run = { do: 'create', kind: 'Deployment', replicas: 1, trait: 'scratch' };
-    const steps = [{ do: 'lag', of: 'parents' }, run, run, { do: 'pause', ms: 2500 }, { do: 'approve' }];
-    t.same((await play(rig, { mode: 'enforce', settings: { brake: '1' }, steps })).findings, []);
-  });
   for (const [bug, { settings, steps }] of Object.entries(EXPOSED_BY)) {
     t.test(`passes the steps that expose ${bug}`, async (t) => {
       t.same((await play(rig, { mode: 'enforce', settings, steps: steps(3000) })).findings, []);

@@ -2,6 +2,7 @@
 import t from 'tap';
 import { formatTime } from '#dist/src/base/time.js';
 import { PAUSE_MAP, pauseKey, storedPause } from '#dist/src/features/brake/pause.js';
+import { LIFETIMES } from '#dist/src/features/planners.js';
 import { NAME } from '#dist/src/model/names.js';
 import { must } from '../support/command-line.js';
 import { configMap, deployment, IMAGE, job, pod, startCluster, startService, statefulSet } from '../support/index.js';
@@ -13,6 +14,8 @@ import {
   gone,
   isLive,
   laterDeadline,
+  markOf,
+  once,
   ours,
   secondsEndingSoon,
 } from '../support/outcomes.js';
@@ -43,14 +46,14 @@ const PATHS = {
   'ttl-parent': { key: 'ttl', live: true, build: (name) => deployment(name, after1s('ttl', { replicas: 0 })) },
   'ttl-named': { key: 'ttl', live: true, build: (name) => secret(name, after1s('ttl')) },
   idle: { key: 'idle-ttl', live: true, build: (name) => deployment(name, after1s('idle-ttl', { replicas: 0 })) },
-  default: { key: 'ttl', live: true, build: (name) => statefulSet(name, { replicas: 0 }) },
+  default: { key: 'ttl', lifetime: 'default-ttl', live: true, build: (name) => statefulSet(name, { replicas: 0 }) },
   scratch: { key: 'scratch-ttl', live: true, build: (name) => pod(name, after1s('scratch-ttl', scratch)) },
   detached: {
     key: 'detached-ttl',
     live: true,
     build: (name) => pod(name, after1s('detached-ttl', { ...scratch, ...shell })),
   },
-  made: { key: 'made-by', live: true, build: pod, create: createFromRunner },
+  made: { key: 'made-by', lifetime: 'creations-ttl', live: true, build: pod, create: createFromRunner },
   finished: { key: 'finished-ttl', build: (name) => pod(name, after1s('finished-ttl', ending('true'))) },
   failed: { key: 'failed-ttl', build: (name) => pod(name, after1s('failed-ttl', ending('false'))) },
   job: { key: 'job-ttl', build: (name) => job(name, after1s('job-ttl', ending('true'))) },
@@ -92,12 +95,16 @@ const WAYS = {
   'keep-until': { apply: onEach(() => ({ 'keep-until': 'forever' })), keeps: isLifetime },
   'keep-until-above': { apply: onNamespaces({ annotations: ours({ 'keep-until': TOMORROW }) }), keeps: isLifetime },
   pause: {},
-  // Namespaces are counted against the flag, which is for the last test.
-  brake: {
-    apply: onNamespaces({ annotations: ours({ brake: '0' }) }),
-    keeps: ({ live = false, kind }) => live && kind !== 'Namespace',
-  },
+  'brake-without-change': { apply: onNamespaces({ annotations: ours({ brake: '0' }) }), keeps: () => false },
+  brake: { apply: bringForward, keeps: ({ live = false }) => live },
 };
+
+async function bringForward(targets) {
+  await onNamespaces({ annotations: ours({ brake: '0', 'keep-until': 'forever' }) })(targets);
+  for (const { ns, kind, name } of targets.filter(({ live }) => live))
+    await once(ns, kind, name, (each) => markOf(each, 'terms').includes('"keep":null'));
+  await onNamespaces({ annotations: ours({ 'keep-until': null }) })(targets);
+}
 
 async function stage(way) {
   const [ns, doomed] = await Promise.all([
@@ -123,6 +130,14 @@ const isAbout = (line, { ns, kind, name }) =>
   line.namespace === ns.name && line.object === `${kind.toLowerCase()}/${name}`;
 const wasDeleted = (target) =>
   service.logs.some((line) => isAbout(line, target) && /^\S+ was .*deleted because/.test(line.msg));
+
+await t.test('each lifetime is among the paths', async (t) => {
+  const keys = Object.values(PATHS).map(({ key, lifetime = key }) => lifetime);
+  t.same(
+    LIFETIMES.filter(({ key }) => !keys.includes(key)),
+    [],
+  );
+});
 
 await t.test('each way keeps what it should, and no more', async (t) => {
   const own = cluster.in(NAME);
@@ -188,13 +203,17 @@ await t.test(
       });
     }
     for (const ns of pair) {
-      await eventOn(ns, ns.name, 'Braked', /Namespaces would expire within 20 minutes, and the brake is 1/);
+      await eventOn(ns, ns.name, 'Braked', /\d Namespaces, and the brake is 1/);
       t.ok(await isLive(cluster, 'Namespace', ns.name));
     }
 
     const others = await Promise.all([1, 2].map(() => cluster.namespace({ mode: 'enforce' })));
-    for (const ns of others) await ns.create(pod('alone', { annotations: ours({ ttl: '5s' }) }));
-    for (const ns of others) await eventOn(ns, 'alone', 'Braked', /in the cluster .* the cluster brake is 2/);
+    for (const ns of others) {
+      await ns.create(pod('alone', { annotations: ours({ ttl: '1h' }) }));
+      const seen = await once(ns, 'Pod', 'alone', (each) => markOf(each, 'terms'));
+      await annotate(ns, 'Pod', 'alone', { ttl: `${secondsEndingSoon(seen, 5)}s` });
+    }
+    for (const ns of others) await eventOn(ns, 'alone', 'Braked', /in the cluster, and the cluster brake is 2/);
     const { report } = await tetherJson(['approve', '--yes'], cluster.env);
     t.ok(report.approved.some(({ object }) => object === `namespace/${pair[0].name}`));
     await Promise.all([...others.map((ns) => gone(ns, 'Pod', 'alone')), gone(cluster, 'Namespace', pair[0].name)]);

@@ -149,7 +149,7 @@ for (const mode of ['off', 'enforce']) {
   await t.test(`a namespace (${mode}) that is made again while its watch lags is fetched`, async (t) => {
     const world = scene();
     const old = world.namespace({}, { mode });
-    const cache = await lead(t, world);
+    const { cache } = await lead(t, world);
     const catchUp = world.lag('Namespace');
     world.remove(old);
     world.namespace();

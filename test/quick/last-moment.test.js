@@ -12,7 +12,7 @@ const page = (sessions) => `kubelet_http_inflight_requests{path="attach"} ${sess
 async function start(t, settings, options) {
   const world = scene();
   const namespace = world.namespace({ 'pending-action': 'fail', ...settings });
-  const cache = await lead(t, world, options);
+  const { cache } = await lead(t, world, options);
   await world.laterDelete(0);
   world.lag('ConfigMap');
 

@@ -18,7 +18,7 @@ function keepOn(state) {
 }
 
 /**
- * The ends of `life` under one view: `{ key, at, unkept, unexpected }`. The moment has the `record`, a `version`, the time
+ * The ends of `life` under one view: `{ key, at, unkept }`. The moment has the `record`, a `version`, the time
  * `since` which live reads may have been made, and `surely(other)`, the states in which the service may know another life.
  */
 export function endsOf(life, view, moment) {
@@ -29,17 +29,19 @@ export function endsOf(life, view, moment) {
     life,
     (other) => (life.kind === 'Namespace' || isSteady(other)) && known(other),
   );
-  const keeps = [...view.map(keepOn), ...along.map((other) => Math.min(...moment.surely(other).map(keepOn)))];
+  // The ceilings that a run sets allow what is in a Namespace a few seconds.
+  const keepers = life.kind === 'Namespace' && settingOn(view[0], 'ceilings') ? [] : along;
+  const keeps = [...view.map(keepOn), ...keepers.map((other) => Math.min(...moment.surely(other).map(keepOn)))];
 
   const ends = [byTtl, byScratchTtl, byDetachedTtl, byFinishing, byCreator].flatMap(
     (lifetime) => lifetime(life, view, { ...moment, along }) ?? [],
   );
   return ends
     .filter(({ at }) => at < Infinity)
-    .map(({ key, at, bound, unexpected }) => {
+    .map(({ key, at, bound }) => {
       const kept = Math.max(at, ...keeps);
       const isCut = kept > Math.max(at, bound);
-      return { key, unkept: at, at: isCut ? Math.max(at, bound) : kept, unexpected };
+      return { key, unkept: at, at: isCut ? Math.max(at, bound) : kept };
     });
 }
 
@@ -50,13 +52,13 @@ function byTtl(life, view, moment) {
   const byDefault = state.createdAt + defaultTtlOf(view);
   const own = [
     ttl && { key: 'ttl', at: Date.parse(ttl) || state.createdAt + span(ttl) },
-    idle && { key: 'idle-ttl', at: lastDeployOf(state, moment) + span(idle), unexpected: true },
+    idle && { key: 'idle-ttl', at: lastDeployOf(state, moment) + span(idle) },
   ].filter(Boolean);
-  const ends = own.length > 0 ? own : [{ key: 'default-ttl', at: byDefault, unexpected: true }];
+  const ends = own.length > 0 ? own : [{ key: 'default-ttl', at: byDefault }];
   const bound = state.createdAt + ceilingOn(view, 'ttl');
   return ends.map((end) => {
     const isCapped = end.at > bound && Math.min(end.at, byDefault) < Infinity;
-    return isCapped ? { ...end, at: bound, bound, unexpected: true } : { ...end, bound };
+    return isCapped ? { ...end, at: bound, bound } : { ...end, bound };
   });
 }
 
@@ -78,7 +80,7 @@ function lastDeployOf(state, { along, surely }) {
 function timed(view, key, from, text) {
   const [wanted, most] = [span(text), ceilingOn(view, key)];
   const isCapped = wanted > most && wanted < Infinity;
-  return { key, at: from + (isCapped ? most : wanted), bound: from + most, unexpected: isCapped };
+  return { key, at: from + (isCapped ? most : wanted), bound: from + most };
 }
 
 function isScratch(view) {

@@ -3,7 +3,7 @@ import { jobFailsAt, podTimesOut } from './deadlines.js';
 import { endsOf } from './lifetimes.js';
 import { outOfOrder, twoAtATime } from './order.js';
 import * as read from './record.js';
-import { heldByBrake, heldByPause, isCounted, lacksNotice } from './restraints.js';
+import { heldByBrake, heldByPause, lacksNotice } from './restraints.js';
 
 const { all, enforces, hasEnded, isHeld, isPod, last, nameOf, namespaceOf, settingOn, SHORT, statesSince } = read;
 
@@ -21,10 +21,9 @@ export function violations(record) {
 /** Each write of the service, with the `right` by which it was made, or its `fault`. */
 export function judge(record) {
   const acts = record.writes.map((write) => actOf(write, record)).map((act) => ({ ...act, ...rightTo(act) }));
-  const counted = acts.filter((act) => act.right?.endsWith('ttl') && isCounted(act));
   return acts.map((act) => {
     if (act.fault || act.right === 'teardown') return act;
-    return { ...act, fault: heldByPause(act) || (counted.includes(act) && heldByBrake(act, counted)) };
+    return { ...act, fault: heldByPause(act) || (act.right.endsWith('ttl') && heldByBrake(act)) };
   });
 }
 

@@ -8,7 +8,7 @@ import { outstanding, violations } from './oracle.js';
 import { enforces, isParent, last, namespaceOf, newRecord, settingOn } from './record.js';
 import { RESOURCES } from './rig.js';
 import { userSteps } from './user-steps.js';
-import { noticesIn, writesIn } from './writes.js';
+import { writesIn } from './writes.js';
 
 /** Room for two silent requests, a failover, and a teardown that waits out a silent controller, one after the other. */
 const STUCK_AFTER_MS = 120_000;
@@ -73,7 +73,7 @@ export async function play(rig, { mode, settings = {}, steps }, { gateLagMs = GA
   const requests = rig.replicas.flatMap(({ proxy }) =>
     proxy.requests.filter((request) => (request.namespace ?? request.name) === name),
   );
-  Object.assign(record, { writes: writesIn(requests), notices: noticesIn(requests) });
+  record.writes = writesIn(requests);
   await history.catchUp(name);
   return { record, findings: [...violations(record), ...stuck] };
 }

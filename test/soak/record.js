@@ -1,7 +1,6 @@
 // How the oracle reads what `play` leaves. Nothing here, or in the files that import it for the oracle, is the product's.
 //   lives        from the history, by UID
 //   writes       the service's deletes and fails that succeeded: `{ action, uid, version, at, since }`
-//   notices      its writes of the mark `expires`: `{ uid, expires, at }`
 //   lags         when a watch was held back: `{ from, to }`
 //   the rest     what users did: `orphaned`, `node`, `pauses`, `approvals`, `sessions`, `creators`, `unkept`
 
@@ -25,7 +24,7 @@ export const newRecord = (name, lives) => ({
   node: { name },
   orphaned: new Set(),
   creators: new Map(),
-  ...{ writes: [], notices: [], lags: [], pauses: [], approvals: [], sessions: [], unkept: [] },
+  ...{ writes: [], lags: [], pauses: [], approvals: [], sessions: [], unkept: [] },
 });
 
 export const nameOf = ({ kind, name }) => `${kind}/${name}`;

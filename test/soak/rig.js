@@ -20,6 +20,8 @@ export const RESOURCES = { ...KINDS, Widget: WIDGETS };
 const NAMED = { lifetimeKinds: ['namespaces', 'secrets'], parentKinds: [`${WIDGETS.plural}.${WIDGETS.group}`] };
 const FLAGS = [
   ...['--node-quarantine', SHORT.text, '--expiry-notice', NOTICE.text, '--max-actions-per-minute', '6000'],
+  // The runs must not hold each other back.
+  ...['--brake', 'off', '--cluster-brake', 'off'],
   ...['--lifetime-kinds', NAMED.lifetimeKinds.join(), '--parent-kinds', NAMED.parentKinds.join()],
 ];
 

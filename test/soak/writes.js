@@ -26,15 +26,3 @@ function actionOf({ method, resource, body }) {
   const fails = { pods: /"activeDeadlineSeconds"|"phase":"Failed"/, jobs: /"FailureTarget"/ }[resource];
   return method === 'PATCH' && fails?.test(body) && 'fail';
 }
-
-export function noticesIn(requests) {
-  return requests.flatMap((request) => {
-    const { method, status, body, answer } = request;
-    if (method !== 'PATCH' || status !== 200 || !/kube-tether\.io(~1|\/)expires/.test(body)) return [];
-    const { uid, annotations } = JSON.parse(answer).metadata;
-    const expires = Date.parse(annotations?.['kube-tether.io/expires']);
-    // On a busy machine, a proxy that is slow to get the answer was as slow to hear the request.
-    const sentAt = arrivalOf(request) - (request.answeredAt - arrivalOf(request));
-    return expires ? { uid, expires, at: sentAt } : [];
-  });
-}

@@ -1,11 +1,11 @@
 // Preloaded with --import, this makes two of the service's reconcilers throw on every object named "poison".
 import { pathToFileURL } from 'node:url';
 
-const load = (feature) => import(new URL(`../src/features/${feature}/controller.js`, pathToFileURL(process.argv[1])));
-const [{ Lifetimes }, { PendingDeadlines }] = await Promise.all([load('ttl'), load('pending')]);
+const load = (folder) => import(new URL(`../src/${folder}/controller.js`, pathToFileURL(process.argv[1])));
+const [{ Notices }, { PendingDeadlines }] = await Promise.all([load('lifetimes'), load('features/pending')]);
 
 for (const [{ prototype }, method, objectIn] of [
-  [Lifetimes, 'planned', ([scope]) => scope.object],
+  [Notices, 'planned', ([scope]) => scope.object],
   [PendingDeadlines, 'notice', ([object]) => object],
   [PendingDeadlines, 'changed', ([before, after]) => after ?? before],
 ]) {

@@ -23,9 +23,20 @@ export const PLANTED_BUGS = {
     ],
   ],
   'no-pause': [['src/controllers.js', 'new PauseGuard(context, wake), ', '']],
-  'no-brake': [['src/features/brake/controller/brake-guard.js', 'this.#tally.excess(group);', 'undefined;']],
-  'no-keep-until': [['src/lifetimes/end.js', 'latestKeepOver(scope, facts.index)', '{ until: 0 }']],
-  'short-notice': [['src/lifetimes/notice.js', 'Math.max(ahead, 1)', '1']],
+  'no-brake': [
+    [
+      'src/features/brake/controller/brake-guard.js',
+      'because = this.#brake.excessOver(scope);',
+      'because = undefined;',
+    ],
+  ],
+  'no-keep-until': [['src/lifetimes/end.js', 'latestKeepOver(scope, facts.index, allowanceOf)', '{ until: 0 }']],
+  'short-notice': [['src/lifetimes/notice.js', 'notice = asLongAsItsAge;', 'notice = { from: now, to: now + 1000 };']],
+  'trusted-marks': [['src/lifetimes/mark.js', '(key && text', '(false && text']],
+  'no-notice-at-first-sight': [['src/lifetimes/notice.js', 'isLive(object) ? asLongAsItsAge.to : 0', 'now']],
+  'no-overstay': [['src/lifetimes/controller.js', 'lastLeader?.bulletin.overstays?.[uid]', 'undefined']],
+  'brake-past-ceiling': [['src/lifetimes/end.js', 'Math.max(change?.bound ?? 0, bound)', 'NEVER']],
+  'future-marks': [['src/model/marks.js', ' && mark <= now + TOLERANCE_MS', '']],
 };
 
 /** A copy of the build with these mechanisms switched off, for the length of test `t`. Gives `main` for `startService`. */

@@ -1,7 +1,7 @@
 // Inputs for the pure decisions. Times are seconds after the creation of the object in question.
 import { readFileSync } from 'node:fs';
 import { formatTime } from '#dist/src/base/time.js';
-import { endOf } from '#dist/src/lifetimes/end.js';
+import { endOf, promisedBy } from '#dist/src/lifetimes/end.js';
 import { apiVersionOf, KINDS } from '#dist/src/model/kinds.js';
 import { PREFIX } from '#dist/src/model/names.js';
 import { ObjectIndex } from '#dist/src/model/object-index.js';
@@ -65,12 +65,14 @@ export function factsAt(now = 0, { objects = [], seen = now, ...more } = {}) {
   const index = new ObjectIndex(objects);
   const find = ({ kind, namespace, name }) => index.find(kind, namespace, name) ?? 'gone';
   const known = { index, nodeQuarantineMs: 40_000, events: [], find, firstSeen: (_, since = at(seen)) => since };
-  return { now: at(now), watchingSince: 0, ...known, ...more };
+  return { now: at(now), watchingSince: 0, pastOf: () => ({}), ...known, ...more };
 }
 
-/** Gives the end that this one lifetime sets, if that has a time. */
-export const endBy = (lifetime) => (scope, facts) =>
-  endOf([lifetime], scope, { ...factsAt(), ...facts }).find((end) => end.at < Infinity);
+/** Gives the end that this one lifetime sets, if that has a time, to an object whose terms have never changed. */
+export const endBy = (lifetime) => (scope, facts) => {
+  const endsAfter = (past) => endOf([lifetime], scope, { ...factsAt(), ...facts, pastOf: () => past });
+  return endsAfter({ promised: { terms: promisedBy(endsAfter({})).terms } }).find((end) => end.at < Infinity);
+};
 
 export function admissionFor(raw, { old: rawOld, now = at(0), username = 'someone', fieldManager, ...above } = {}) {
   const old = rawOld && trim(rawOld.kind, rawOld);

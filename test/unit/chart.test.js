@@ -204,7 +204,7 @@ t.test('the way to the kubelets opens only when asked for, and their account can
 
 t.test('the recommended values reach the server', async (t) => {
   const options = optionsFrom((await rendered(committedManifest('chart/values-recommended.yaml'))).container);
-  t.has(options, { brake: '25', clusterBrake: 250, detachedTtl: '15m', pendingAction: 'fail-fast' });
+  t.has(options, { clusterBrake: 250, detachedTtl: '15m', pendingAction: 'fail-fast' });
 });
 
 t.test('the image is named by tag or by digest', async (t) => {
@@ -214,15 +214,15 @@ t.test('the image is named by tag or by digest', async (t) => {
 });
 
 for (const certificate of [{ source: 'cert-manager' }, { source: 'secret', secretName: 'mine' }]) {
-  t.test(`a certificate from ${certificate.source} is mounted, and no Secret may be read`, async (t) => {
+  t.test(`a certificate from ${certificate.source} is mounted, and no Secret but our key may be read`, async (t) => {
     const { objects, find, pod, container } = await rendered({ certificate });
     const requested = objects.find(({ spec }) => spec?.dnsNames?.includes('kube-tether.own.svc'));
     t.equal(pod.volumes[0].secret.secretName, certificate.secretName ?? requested.spec.secretName);
     t.equal(optionsFrom(container).certDir, container.volumeMounts[0].mountPath);
     const onSecrets = find('Role').rules.filter(({ resources }) => resources.includes('secrets'));
     t.same(
-      onSecrets.flatMap(({ verbs }) => verbs),
-      ['delete'],
+      onSecrets.filter(({ verbs }) => !['create', 'delete'].includes(verbs.join())),
+      [{ apiGroups: [''], resources: ['secrets'], resourceNames: ['kube-tether-key'], verbs: ['get'] }],
     );
   });
 }

@@ -91,7 +91,7 @@ for (const [kind, heading] of Object.entries({ ClusterRole: 'In the whole cluste
       verbs: verbs.split(', '),
     }));
     const { rules } = objectsIn(committedManifest('kube-tether.yaml')).find((object) => object.kind === kind);
-    t.strictSame(pairs(listed), pairs(rules));
+    t.strictSame(pairs(listed), [...new Set(pairs(rules))]);
   });
 }
 

@@ -1,5 +1,3 @@
-import { warnOfWhatFallsDue } from '../../src/inspect/due-soon.js';
-import { snapshotOf } from '../../src/inspect/snapshot.js';
 import type { Admission } from '../../src/model/admission.js';
 import { fullName } from '../../src/model/kind-lists.js';
 import type { Resource } from '../../src/model/kinds.js';
@@ -31,6 +29,3 @@ export const recordChanges: Rule = (admission, { log }) => {
   if (set) log.info({ ...about(admission.object), user: admission.user.username, set }, 'settings changed');
   return {};
 };
-
-export const warnOfDue: Rule = (admission, { cache }) =>
-  warnOfWhatFallsDue(admission, snapshotOf(cache, admission.now));

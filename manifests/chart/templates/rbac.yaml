@@ -108,10 +108,14 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, list, watch, create, patch, delete]
-  {{- if eq .Values.certificate.source "self" }}
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [kube-tether-key]
+    verbs: [get]
+  {{- if eq .Values.certificate.source "self" }}
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [kube-tether-tls]
@@ -127,7 +131,7 @@ rules:
   # For `tether uninstall`.
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [kube-tether-tls]
+    resourceNames: [kube-tether-tls, kube-tether-key]
     verbs: [delete]
   - apiGroups: [apps]
     resources: [deployments/scale]

@@ -35,7 +35,7 @@ metadata:
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [kube-tether, kube-tether-brake]
+    resourceNames: [kube-tether]
     verbs: [get]
   - apiGroups: [""]
     resources: [configmaps]

@@ -100,6 +100,6 @@ export class PendingDeadlines implements Reconciler {
       return undefined;
     }
     if (!rewrite) return undefined;
-    return rewrite.at > now() ? rewrite.at - now() : this.#marks.keep(pod, rewrite);
+    return rewrite.at > now() ? rewrite.at - now() : this.#marks.keep(pod, { annotations: rewrite.annotations });
   }
 }

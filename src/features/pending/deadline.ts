@@ -22,7 +22,7 @@ import type { StatefulSet } from '../../model/stateful-sets.js';
 import { imagesOf } from '../../model/trim-pod.js';
 import { causeOf, isPullFailure, isSilent, KUBELET_SILENT, nodeOf } from './cause.js';
 import { graceEndOf } from './grace.js';
-import { markOf, pastMarkOf, TOLERANCE_MS } from './marks.js';
+import { markOf, pastMarkOf, TOLERANCE_MS } from '../../model/marks.js';
 import { outcomeOf } from './outcome.js';
 import { correctedSetOf, OUTDATED } from './outdated.js';
 

@@ -7,7 +7,7 @@ import type { Anchors, Moment } from '../../model/plan.js';
 import { wasFailedByUs } from '../../model/pod-roles.js';
 import { isManaged, type Scope } from '../../model/scope.js';
 import { deadlineOf } from './deadline.js';
-import { markOf, pastMarkOf } from './marks.js';
+import { markOf, pastMarkOf } from '../../model/marks.js';
 
 /** A healthy pod has started by this age, so correcting a stamp that is too generous costs it no write. */
 const SETTLED_AGE_MS = 30 * SECOND;

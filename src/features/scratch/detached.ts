@@ -1,6 +1,6 @@
 import { NEVER } from '../../base/duration.js';
-import { timeOf } from '../../base/time.js';
 import type { Lifetime } from '../../lifetimes/lifetime.js';
+import { markOf, pastMarkOf } from '../../model/marks.js';
 import { MARKS } from '../../model/names.js';
 import type { ObjectIndex } from '../../model/object-index.js';
 import { isFinished, isPod, isTerminating, type KubeObject, type Pod } from '../../model/objects.js';
@@ -15,14 +15,14 @@ export const DETACHED = 'DetachedExpired';
 const TERMINAL_GRACE_SECONDS = 5;
 
 /** When the count was found to be zero, unless the run has been used since. */
-function detachedSince(run: KubeObject): number | undefined {
-  const since = timeOf(run.annotations?.[MARKS.detachedSince]);
-  return since !== undefined && since > (lastUseOf(run) ?? 0) ? since : undefined;
+function detachedSince(run: KubeObject, now: number): number | undefined {
+  const since = pastMarkOf(run, MARKS.detachedSince, now);
+  return since !== undefined && since > (lastUseOf(run, now) ?? 0) ? since : undefined;
 }
 
 /** One that has no `stdin` and was never used may just be working. */
 function isInteractive(run: KubeObject, pod: Pod): boolean {
-  return pod.stdin || lastUseOf(run) !== undefined;
+  return pod.stdin || markOf(run, MARKS.lastUsed) !== undefined;
 }
 
 /** The pods whose nodes' counts decide on this run. None, if `detached-ttl` cannot end it now. */
@@ -44,7 +44,7 @@ export const DETACHED_TTL: Lifetime = {
   clock(scope, facts) {
     const run = scope.object;
     if (!isRun(scope) || (isPod(run) && isFinished(run))) return undefined;
-    const from = facts.detachedSince ?? detachedSince(run);
+    const from = facts.detachedSince ?? detachedSince(run, facts.now);
     if (from === undefined || podsToWatch(scope, facts.index).length === 0) {
       return { is: 'waiting', until: 'its last client leaves', why: whyAttached(scope, facts) };
     }

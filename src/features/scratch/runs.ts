@@ -2,9 +2,9 @@
 import { NEVER } from '../../base/duration.js';
 import { reachable } from '../../base/graph.js';
 import { withArticle } from '../../base/text.js';
-import { timeOf } from '../../base/time.js';
 import type { Admission } from '../../model/admission.js';
 import { FOREIGN_ANNOTATIONS, LABELS, MARKS } from '../../model/names.js';
+import { pastMarkOf } from '../../model/marks.js';
 import type { ObjectIndex } from '../../model/object-index.js';
 import { controllerOf, isFinished, isPod, isTerminating, type KubeObject, type Pod } from '../../model/objects.js';
 import { describeControlled } from '../../model/plan-text.js';
@@ -54,8 +54,8 @@ function isOwned(object: KubeObject): boolean {
   return object.ownerReferences.length > 0 || namedOwner(object) !== undefined;
 }
 
-export function lastUseOf(run: KubeObject): number | undefined {
-  return timeOf(run.annotations?.[MARKS.lastUsed]);
+export function lastUseOf(run: KubeObject, now: number): number | undefined {
+  return pastMarkOf(run, MARKS.lastUsed, now);
 }
 
 export function isLiveRun(scope: Scope): boolean {

@@ -25,10 +25,9 @@ export const DEFAULT_TTL: Lifetime = {
     const { object } = scope;
     const isClaim = object.kind === 'PersistentVolumeClaim';
     if (!isCovered(scope) || !mayExpire(scope, index)) return undefined;
-    if (isClaim && index.podsMounting(object).size > 0) return undefined;
+    if (isClaim && index.podsMounting(object).size > 0) return { is: 'spared', why: 'a pod mounts it' };
     return {
       is: 'running',
-      unexpected: true,
       from: object.createdAt ?? 0,
       readsPods: isClaim,
       because: (ttl, { key }) =>

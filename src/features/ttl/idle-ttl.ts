@@ -15,7 +15,6 @@ export const IDLE_TTL: Lifetime = {
     if (!from) return { is: 'waiting', until: 'its next deploy', why: 'its managedFields show no write by a client' };
     return {
       is: 'running',
-      unexpected: true,
       from,
       because: (ttl, terms) => `it was last deployed at ${formatTime(terms.from)}, and its idle-ttl of ${ttl} is over`,
     };

@@ -35,7 +35,7 @@ export function whyNamedStays(scope: Scope, index: ObjectIndex): string | undefi
 }
 
 /** The part of that which rests on the object alone. */
-export function whyImmortal(object: KubeObject): string | undefined {
+function whyImmortal(object: KubeObject): string | undefined {
   const { kind, name, ownerReferences } = object;
   if (kind === 'Namespace' && (neverManaged('default').includes(name) || name.startsWith('openshift'))) {
     return `the namespace ${name} belongs to the cluster`;

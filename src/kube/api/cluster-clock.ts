@@ -18,6 +18,8 @@ export class ClusterClock implements Clock {
   readonly #steps = new EventEmitter<{ step: [milliseconds: number] }>();
   #origin = Date.now() - performance.now();
   #steppedAt: number[] = [];
+  /** Unset until the first answer, which only corrects the local clock. */
+  #jumpedMs: number | undefined;
 
   now(): number {
     return this.#origin + performance.now();
@@ -29,9 +31,19 @@ export class ClusterClock implements Clock {
     signal.addEventListener('abort', () => this.#steps.off('step', listener));
   }
 
+  /** How far it has lately jumped forward, since this was last asked. A jump may well end a term as leader. */
+  takeJump(): number {
+    const isRecent = this.#steppedAt.some((at) => at > performance.now() - DISAGREEMENT.withinMs);
+    const jumpedMs = isRecent ? Math.ceil(this.#jumpedMs ?? 0) : 0;
+    this.#jumpedMs &&= 0;
+    return jumpedMs;
+  }
+
   /** The header is cut to whole seconds, and was written at some moment of the round trip. */
   observe(dateHeader: string | undefined, roundTripMs: number): void {
     const offset = Date.parse(dateHeader ?? '') - this.now();
+    const jumpedMs = this.#jumpedMs;
+    if (!Number.isNaN(offset)) this.#jumpedMs ??= 0;
     if (!(offset > 0 || offset < -1000 - roundTripMs)) return;
     if (Math.abs(offset) < LEAST_STEP_MS) {
       this.#origin += offset;
@@ -42,6 +54,7 @@ export class ClusterClock implements Clock {
     if (offset > 0 && this.#steppedAt.length >= DISAGREEMENT.steps) return;
     this.#steppedAt.push(performance.now());
     this.#origin += offset;
+    if (jumpedMs !== undefined) this.#jumpedMs = Math.max(jumpedMs + offset, 0);
     this.#steps.emit('step', offset);
   }
 }

@@ -13,11 +13,10 @@ export interface Runtime {
 }
 
 /** Repeats a step through lost connections and an overloaded API server. An answer that will not change is thrown. */
-export async function persist(log: Logger, step: () => Promise<void>): Promise<void> {
+export async function persist<T>(log: Logger, step: () => Promise<T>): Promise<T> {
   for (let failures = 1; ; failures++) {
     try {
-      await step();
-      return;
+      return await step();
     } catch (error) {
       const isFinal = error instanceof ApiError ? error.code < 500 && error.code !== 429 : error instanceof UserError;
       if (isFinal) throw error;

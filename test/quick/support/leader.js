@@ -1,26 +1,42 @@
 import { setMaxListeners } from 'node:events';
-import { startControllers } from '#dist/src/controllers.js';
-import { ClusterCache } from '#dist/src/kube/cache/cluster-cache.js';
-import { NamedKinds } from '#dist/src/kube/named-kinds.js';
 import { DEFAULT_TUNING } from '#dist/src/model/bulletin.js';
 import { NAME } from '#dist/src/model/names.js';
 import { createLogger } from '#dist/src/telemetry/logger.js';
 
-/** The real cache and controllers, as the leader runs them, for the length of test `t`. Gives the cache. */
-export async function lead(t, { client }, { lifetimeKinds = [], kubelets } = {}) {
-  const stop = new AbortController();
-  setMaxListeners(0, stop.signal);
-  t.teardown(() => stop.abort());
-  const runtime = { client, log: createLogger('silent'), signal: stop.signal };
-  const cache = new ClusterCache(runtime, { namespace: NAME, flags: {} });
+/** The parts of a leader, from the build whose `main` is given: this one, or one with a planted bug. */
+export async function loadBuild(main = import.meta.resolve('#dist/cli/main.js')) {
+  const files = ['controllers.js', 'kube/cache/cluster-cache.js', 'kube/named-kinds.js'];
+  const modules = files.map((file) => import(new URL(`../src/${file}`, new URL(main, 'file:'))));
+  return Object.assign({}, ...(await Promise.all(modules)));
+}
+
+const THIS_BUILD = await loadBuild();
+
+/**
+ * The real cache and controllers, as the leader runs them, for the length of test `t`. Gives the `cache`, and `stop`,
+ * which gives what the next leader would find on the Lease: pass that as `lastLeader`.
+ */
+export async function lead(t, { client }, options = {}) {
+  const { lifetimeKinds = [], kubelets, flags = {}, lastLeader, clusterBrake = 250, build = THIS_BUILD } = options;
+  const abort = new AbortController();
+  const { signal } = abort;
+  setMaxListeners(0, signal);
+  t.teardown(() => abort.abort());
+  const runtime = { client, log: createLogger('silent'), signal };
+  const cache = new build.ClusterCache(runtime, { namespace: NAME, flags });
   const entries = lifetimeKinds.map((word) => ({ word, role: 'lifetime' }));
-  const kinds = new NamedKinds(runtime, cache, entries, () => undefined);
+  const kinds = new build.NamedKinds(runtime, cache, entries, () => undefined);
   await kinds.resolve();
   await cache.start();
   await kinds.start();
   await cache.startPods();
-  const term = { signal: stop.signal, check: () => stop.signal.throwIfAborted() };
-  const tuning = { ...DEFAULT_TUNING, nodeQuarantineMs: 1, maxActionsPerMinute: 60_000 };
-  startControllers(runtime, term, cache, tuning, kubelets, kinds);
-  return cache;
+  const term = { signal, lastLeader, check: () => signal.throwIfAborted() };
+  const tuning = { ...DEFAULT_TUNING, nodeQuarantineMs: 1, maxActionsPerMinute: 60_000, clusterBrake };
+  const bulletin = build.startControllers(runtime, term, cache, tuning, kubelets, kinds, 'key');
+  function stop() {
+    const left = { flags, kinds: kinds.report().kinds ?? [], bulletin: bulletin(), renewedAt: client.clock.now() };
+    abort.abort();
+    return left;
+  }
+  return { cache, bulletin, stop };
 }

@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import jsonPatch from 'fast-json-patch';
 import { ApiError } from '#dist/src/kube/api/api-error.js';
+import { NAME } from '#dist/src/model/names.js';
 import { ClusterClock } from '#dist/src/kube/api/cluster-clock.js';
 
 export const refusal = (code, message = `answered ${code}`) => new ApiError(code, { message });
@@ -77,7 +78,7 @@ export function memoryCluster() {
     patch: ({ kind }, { namespace, name, subresource }, type, patch) =>
       send({ verb: 'patch', kind, name, subresource, patch }, () => {
         if (type !== 'json')
-          return commit('MODIFIED', merged(stored(kind, { namespace, name }, patch.metadata), patch));
+          return commit('MODIFIED', edited(stored(kind, { namespace, name }, patch.metadata), patch, NAME));
         const patched = jsonPatch.applyPatch(stored(kind, { namespace, name }), patch, true, false).newDocument;
         stored(kind, { namespace, name }, patched.metadata);
         return commit('MODIFIED', patched);
@@ -100,7 +101,8 @@ export function memoryCluster() {
     get: (kind, at) => objects.get(keyOf(kind, at)),
     all: (kind) => select(kind, {}),
     put: (object) => commit('ADDED', { ...object, metadata: { uid: randomUUID(), ...object.metadata } }),
-    edit: ({ kind, metadata }, patch) => commit('MODIFIED', merged(stored(kind, metadata), patch)),
+    edit: ({ kind, metadata }, patch, manager = 'test') =>
+      commit('MODIFIED', edited(stored(kind, metadata), patch, manager)),
     remove: ({ kind, metadata }) => commit('DELETED', stored(kind, metadata)),
 
     /**
@@ -137,7 +139,7 @@ export function servedGroup(name, kinds, freshness = 'Current') {
   return { metadata: { name }, versions: [{ version: 'v1', freshness, resources }] };
 }
 
-const CORE = servedGroup('', ['Namespace', 'PersistentVolumeClaim']);
+const CORE = servedGroup('', ['Namespace', 'PersistentVolumeClaim', 'Secret']);
 
 /** Of selectors, only what the service sends: that a label exists, and that one field has a value. */
 function isSelected(object, { kind, namespace, labelSelector, fieldSelector }) {
@@ -145,6 +147,19 @@ function isSelected(object, { kind, namespace, labelSelector, fieldSelector }) {
   if (object.kind !== kind || (namespace && object.metadata.namespace !== namespace)) return false;
   if (labelSelector && object.metadata.labels?.[labelSelector] === undefined) return false;
   return !path || path.split('.').reduce((part, field) => part?.[field], object) === value;
+}
+
+/** Where an object has managedFields, an annotation that a write changes becomes that manager's. */
+function edited(object, patch, manager) {
+  const result = merged(object, patch);
+  const { managedFields, annotations = {} } = result.metadata;
+  const changed = Object.keys(patch.metadata?.annotations ?? {}).filter(
+    (key) => annotations[key] !== object.metadata.annotations?.[key],
+  );
+  if (!managedFields?.length) return result;
+  const others = managedFields.filter(({ key }) => !changed.includes(key));
+  const entryFor = (key) => ({ manager, key, fieldsV1: { 'f:metadata': { 'f:annotations': { [`f:${key}`]: {} } } } });
+  return merged(result, { metadata: { managedFields: [...others, ...changed.map(entryFor)] } });
 }
 
 function merged(target, patch) {

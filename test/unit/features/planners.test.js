@@ -1,12 +1,13 @@
 import t from 'tap';
 import { Planning } from '#dist/src/engine/planning.js';
-import { PLANNERS } from '#dist/src/features/planners.js';
+import { LIFETIMES, PLANNERS } from '#dist/src/features/planners.js';
 import { forecastOf } from '#dist/src/inspect/forecast.js';
 import { factsIn, plansFor, scopeIn } from '#dist/src/inspect/snapshot.js';
 import { DEFAULT_TUNING } from '#dist/src/model/bulletin.js';
 import { DEADLINE_CONDITION } from '#dist/src/model/names.js';
 import { ObjectIndex } from '#dist/src/model/object-index.js';
 import { foretellPlan } from '#dist/src/model/plan-text.js';
+import { isLifetime, SETTING_KEYS } from '#dist/src/model/settings.js';
 import { at, ours, time, tracked } from '../../support/policy-cases.js';
 
 const spec = (nodeName) => ({ nodeName, containers: [{ name: 'main', image: 'app:1' }] });
@@ -51,7 +52,7 @@ for (const mode of ['enforce', 'audit']) {
     const cache = { index, find: ({ kind, namespace, name }) => index.find(kind, namespace, name) ?? 'gone' };
     const bulkhead = { run: (part, object, step) => step() };
     const context = { cache, bulkhead, tuning: DEFAULT_TUNING, startedAt: 0, now: () => at(100) };
-    const planning = new Planning(context, PLANNERS, () => undefined);
+    const planning = new Planning(context, PLANNERS, () => ({ pastOf: () => ({}) }));
 
     const heard = new Set();
     for (const object of OBJECTS) {
@@ -71,3 +72,8 @@ for (const mode of ['enforce', 'audit']) {
     t.equal(heard.size, PLANNERS.length, 'each planner has had its say');
   });
 }
+
+t.test('each setting that is a lifetime has its row', async (t) => {
+  const rows = LIFETIMES.map(({ key }) => key);
+  t.same(SETTING_KEYS.filter(isLifetime).sort(), [...rows, 'failed-ttl'].sort(), 'failed-ttl is a variant of two');
+});

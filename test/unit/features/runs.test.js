@@ -1,6 +1,7 @@
 import t from 'tap';
 import { CREATIONS_TTL } from '#dist/src/features/creations/creations.js';
 import { markFor, withMark } from '#dist/src/features/creations/admission.js';
+import { endsOf } from '#dist/src/features/planners.js';
 import { DETACHED_TTL } from '#dist/src/features/scratch/detached.js';
 import { SCRATCH_TTL } from '#dist/src/features/scratch/scratch-ttl.js';
 import { stampScratch } from '#dist/src/features/scratch/scratch.js';
@@ -15,6 +16,7 @@ import {
   assertTimes,
   at,
   endBy,
+  factsAt,
   ours,
   rawObject,
   rawPod,
@@ -56,7 +58,7 @@ t.test('detached-ttl', async (t) => {
   const plan = ({ settings, ...options }) => {
     const marks = { 'detached-since': time(10), ...settings };
     const pod = tracked('Pod', 'app', { labels: SCRATCH, ...RUNNING, ...options, settings: marks });
-    return endBy(DETACHED_TTL)(scoped(pod, { settings: DETACHED }), { index: new ObjectIndex([pod]) });
+    return endBy(DETACHED_TTL)(scoped(pod, { settings: DETACHED }), { index: new ObjectIndex([pod]), now: at(20) });
   };
   const noStdin = { spec: { ...SHELL, containers: [{ name: 'app' }] } };
   assertTimes(t, plan, [
@@ -90,7 +92,7 @@ t.test('a scratch parent is detached when all its pods are', async (t) => {
   const parent = tracked('Job', 'app', { labels: SCRATCH, settings: { ...DETACHED, 'detached-since': time(10) } });
   const plan = (pods) => {
     const index = new ObjectIndex(pods.map((pod, n) => tracked('Pod', `app-${n}`, { owner: parent, ...pod })));
-    return endBy(DETACHED_TTL)(scoped(parent), { index });
+    return endBy(DETACHED_TTL)(scoped(parent), { index, now: at(20) });
   };
   assertTimes(t, plan, [
     ['one that has ended does not count', [RUNNING, { status: { phase: 'Failed' } }], 70],
@@ -102,19 +104,18 @@ t.test('a scratch parent is detached when all its pods are', async (t) => {
 
 t.test('scratch-ttl on a parent', async (t) => {
   const DAY = 86_400;
-  const plan = ({ kind = 'Deployment', seen = 0, settings = DETACHED, ...options }) =>
-    endBy(SCRATCH_TTL)(scoped(tracked(kind, 'app', { labels: SCRATCH, ...options }), { settings }), {
-      firstSeen: () => at(seen),
-    });
+  const plan = ({ kind = 'Deployment', settings = DETACHED, ...options }) =>
+    endBy(SCRATCH_TTL)(scoped(tracked(kind, 'app', { labels: SCRATCH, ...options }), { settings }));
   assertTimes(t, plan, [
     ['counts from its creation', {}, DAY],
     ['is as void as it was without detached-ttl', { settings: {} }],
-    ['gives a day to one that is overdue at first sight', { seen: 30 * DAY }, 31 * DAY],
     [
       "spares a Job that has its template's label",
       { kind: 'Job', spec: { template: { metadata: { labels: SCRATCH } } } },
     ],
   ]);
+  const overdue = scoped(tracked('Deployment', 'app', { labels: SCRATCH }), { settings: DETACHED });
+  t.equal(endsOf(overdue, factsAt(30 * DAY))[0].at, at(31 * DAY), 'one that is overdue at first sight gets a day');
 });
 
 t.test("an older client's run is labelled where detached-ttl is set", async (t) => {

@@ -6,6 +6,7 @@ import { LABELS } from '#dist/src/model/names.js';
 import {
   admissionFor,
   assertTimes,
+  at,
   capturedAdmission,
   endBy,
   rawPod,
@@ -57,8 +58,9 @@ t.test("a scratch pod's warning", async (t) => {
 });
 
 t.test('scratch-ttl', async (t) => {
-  assertTimes(t, (options) => endBy(SCRATCH_TTL)(scopeFor(rawPod(options))), [
+  assertTimes(t, (options) => endBy(SCRATCH_TTL)(scopeFor(rawPod(options)), { now: at(90) }), [
     ['counts from creation', SCRATCH, DAY],
+    ['not from a use in the future', { ...SCRATCH, settings: { 'last-used': time(900) } }, DAY],
     ['counts from the last use', { ...SCRATCH, settings: { 'last-used': time(60) } }, DAY + 60],
     ['is not brought forward by an old mark', { ...SCRATCH, settings: { 'last-used': time(-60) } }, DAY],
     ...['false', 'No', 'off', 'never', '0'].map((scratch) => [`spares scratch=${scratch}`, { labels: { scratch } }]),

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import t from 'tap';
 import { reachable } from '#dist/src/base/graph.js';
-import { affectedBy } from '#dist/src/engine/affected.js';
+import { affectedBy } from '#dist/src/features/affected.js';
 import { judgeUpdateOfDying } from '#dist/src/features/teardown/admission.js';
 import { finalizerEdit } from '#dist/src/features/teardown/finalizers.js';
 import { describeWait } from '#dist/src/features/teardown/messages.js';

@@ -1,5 +1,4 @@
 import t from 'tap';
-import { Lifetimes } from '#dist/src/lifetimes/controller/notices.js';
 import { TTL } from '#dist/src/features/ttl/ttl.js';
 import { keepSettingsThroughUndo, mayBeUndo } from '#dist/src/features/ttl/undo.js';
 import { plansFor } from '#dist/src/inspect/snapshot.js';
@@ -48,10 +47,6 @@ t.test('ttl', async (t) => {
 
 const written = (...entries) => ({
   managedFields: entries.map(([manager, seconds, subresource]) => ({ manager, time: time(seconds), subresource })),
-});
-const marked = (seconds, manager = 'kube-tether') => ({
-  annotations: ours({ expires: time(seconds) }),
-  managedFields: [{ manager, fieldsV1: { 'f:metadata': { 'f:annotations': { 'f:kube-tether.io/expires': {} } } } }],
 });
 
 /** The end of a Deployment, as the whole list of planners has it at second `now`. */
@@ -126,39 +121,6 @@ t.test('keep-until', async (t) => {
   ]);
 });
 
-t.test('an end that its owner may not expect takes a notice', async (t) => {
-  const old = (more) => ({ now: 30 * DAY, defaults: { 'default-ttl': '1m' }, ...more });
-  const unkept = (more) => ({ now: 30 * DAY, settings: { ttl: '1h', ...more } });
-  assertTimes(t, endOf, [
-    ['a new object gets its lifetime', old({ now: 0 }), 60],
-    ['a young one its age', old({ now: 600 }), 1200],
-    ['an old one a whole notice', old(), 31 * DAY],
-    ['of the length that is set', old({ settings: { 'expiry-notice': '1h' } }), 30 * DAY + 3600],
-    ['or no end, if that cannot be read', old({ settings: { 'expiry-notice': 'soon' } })],
-    ['our mark stands', old(marked(30 * DAY + 5)), 30 * DAY + 5],
-    ["another's is none", old(marked(30 * DAY + 5, 'kubectl-rollout')), 31 * DAY],
-    ['nor is one from before the end', old(marked(30)), 31 * DAY],
-    [
-      'nor one that a leader finds long past',
-      old({ ...marked(DAY), facts: { watchingSince: at(30 * DAY) } }),
-      31 * DAY,
-    ],
-    [
-      'what the leader remembers outlasts the mark',
-      old({ facts: { promised: { expires: at(30 * DAY + 9) } } }),
-      30 * DAY + 9,
-    ],
-    ['a plain ttl takes none', unkept(), 3600],
-    ['one that has lost its keep-until does', unkept({ 'postponed-to': time(40 * DAY) }), 31 * DAY],
-    [
-      'one whose keep-until has run out does not',
-      unkept({ 'postponed-to': time(9 * DAY), 'keep-until': time(9 * DAY) }),
-      9 * DAY,
-    ],
-    ['a past time in a new spelling does', unkept({ ttl: '2030-01-02' }), 31 * DAY],
-  ]);
-});
-
 t.test('rollout undo', async (t) => {
   const version = (kind, image, settings, metadata) =>
     rawObject(kind, 'web', { settings, metadata, spec: { template: { spec: { containers: [{ image }] } } } });
@@ -177,26 +139,4 @@ t.test('rollout undo', async (t) => {
   t.equal(restored('app:1', stale, 'helm'), undefined, 'is not a Helm rollback');
   t.equal(restored('app:3', stale), undefined, 'is not an update to a new template');
   t.equal(restored('app:1', { ttl: '2h' }), undefined, 'is not an update to a new ttl');
-});
-
-t.test('a notice is written though its time comes while it is being looked at', async (t) => {
-  const defaults = { 'default-ttl': '100s', 'expiry-notice': '40s' };
-  const raw = rawObject('Pod', 'app');
-  const scope = scopeFor(raw, { defaults });
-  const cache = { index: { get: () => scope.object }, scopeOf: () => scope };
-  for (let early = 0; early < 10; early++) {
-    // Each reading of the clock takes a millisecond.
-    let clock = at(60) - early;
-    const now = () => clock++;
-    const plansOf = () => plansFor(scope, { ...factsAt(), now: now() });
-    const stop = new AbortController();
-    t.teardown(() => stop.abort());
-    // The outcome is the write of the mark, or else an Event that announces what no mark promises.
-    const outcome = await new Promise((resolve) => {
-      const client = { patch: async () => (resolve('marked'), raw) };
-      const events = { record: (object, type, reason) => reason === 'ExpiresSoon' && resolve(reason) };
-      new Lifetimes({ cache, client, events, now, signal: stop.signal }, plansOf).planned(scope, plansOf());
-    });
-    t.equal(outcome, 'marked', `${early} ms early`);
-  }
 });

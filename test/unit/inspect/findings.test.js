@@ -116,10 +116,10 @@ t.test('what scan says of a parent', async (t) => {
 t.test('what explain foresees', async (t) => {
   const foresee = (object, options) =>
     forecastOf(object, snapshotOf([object], { mode: 'enforce', ...options }), { refusals: new Map(), events: [] });
-  const expiring = deployment({ annotations: { [KEYS.ttl]: '3h' } });
+  const expiring = deployment({ annotations: { [KEYS.ttl]: '5h' } });
   const scratch = trim('Pod', pod({ labels: { [LABELS.scratch]: 'run' } }));
   const dying = deployment({ deletionTimestamp: ago(MINUTE), annotations: { [KEYS['teardown-timeout']]: '5m' } });
-  t.match(foresee(expiring).at(-1), { at: NOW + HOUR, text: 'deployment/web will be deleted because its ttl' });
+  t.match(foresee(expiring).at(-1), { at: NOW + 3 * HOUR, text: 'deployment/web will be deleted because its ttl' });
   t.match(foresee(expiring, { mode: 'audit' }).at(-1).text, 'would, under enforce, be deleted');
   t.same(
     foresee(expiring, { mode: 'off' }).map(({ at }) => at),

@@ -2,7 +2,8 @@ import t from 'tap';
 import { FOREIGN_LABELS, LABELS, PREFIX } from '#dist/src/model/names.js';
 import { keysNeedingDeleteRight } from '#dist/src/validation/delete-right.js';
 import { judgeKeys } from '#dist/src/validation/keys.js';
-import { admissionFor, at, ours, rawObject, rawPod, under } from '../../support/policy-cases.js';
+import { judgeEnds } from '#dist/src/validation/lifetimes.js';
+import { admissionFor, at, factsAt, ours, rawObject, rawPod, under } from '../../support/policy-cases.js';
 
 t.test('keys that need the right to delete', async (t) => {
   const keysOf = (options, before = {}) =>
@@ -41,11 +42,6 @@ t.test('what a user typed', async (t) => {
     ],
     ['not when it is already stored', said(rawPod(bad), { old: rawPod(bad) }), /^$/],
     ["nor on a controller's pod", said(rawPod({ ...bad, ...under('Job') })), /^$/],
-    [
-      'a ttl that has passed is denied',
-      said(rawPod({ settings: { ttl: '1m' } }), { old: rawPod(), now: at(90) }),
-      /^denied: .*already passed .*counted from the object's creation/,
-    ],
     [
       'a misspelt key gets the nearest',
       said(rawPod({ settings: { tll: '1h' } })),
@@ -98,4 +94,17 @@ t.test('keys where they lie dormant, and who is taken to have typed them', async
       admissionFor(rawPod({ labels: { scratch: to } }), { old: rawPod({ labels: { scratch: from } }) }),
     );
   t.same([relabelled('run', 'false'), relabelled('false', 'run')], [[], [LABELS.scratch]]);
+});
+
+t.test('a ttl that has passed is denied only where it would delete', async (t) => {
+  const denial = (settings, options) =>
+    judgeEnds(admissionFor(rawPod({ settings }), { now: at(90), ...options }), factsAt(90)).denial?.message;
+  const passed = { ttl: '2020-01-01' };
+  t.match(denial({ ttl: '1m' }, { old: rawPod() }), /already passed .*counted from the object's creation/);
+  t.match(denial(passed), /already passed/, 'on a new object too');
+  t.equal(denial({ ...passed, 'keep-until': 'forever' }), undefined);
+  t.equal(denial({ ...passed, ignore: 'true' }), undefined);
+  t.equal(denial(passed, { defaults: { 'keep-until': '2031-01-01' } }), undefined);
+  t.match(denial({ ...passed, 'keep-until': '2021-01-01' }), /already passed/, 'a keep-until that has run out');
+  t.match(denial({ ...passed, ignore: 'true' }, { defaults: { ceilings: 'ignore=false' } }), /already passed/);
 });

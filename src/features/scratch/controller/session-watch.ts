@@ -105,12 +105,12 @@ export class SessionWatch implements Reconciler, Guard {
     const { cache, now } = this.#context;
     const run = scope.object;
     const pods = cache.index.get(run.uid) ? podsToWatch(scope, cache.index) : [];
-    const state = [lastUseOf(run), ...pods.map(({ uid }) => uid).sort()].join();
+    const state = [lastUseOf(run, now()), ...pods.map(({ uid }) => uid).sort()].join();
     const known = this.#watched.get(run.uid);
     if (pods.length === 0) this.#watched.delete(run.uid);
     else if (known?.state !== state) {
       // A client needs a moment to attach to a pod that has just started, or once admission has let it through.
-      const after = latest([now(), lastUseOf(run)]) + SECOND;
+      const after = latest([now(), lastUseOf(run, now())]) + SECOND;
       this.#watched.set(run.uid, { state, nodes: nodesOf(pods), after, keptBy: known?.keptBy ?? [] });
     }
     return this.#watched.get(run.uid);

@@ -1,11 +1,11 @@
-import { formatTime, timeOf } from '../../../base/time.js';
+import { formatTime } from '../../../base/time.js';
 import type { Runtime } from '../../../kube/api/runtime.js';
 import type { ClusterCache } from '../../../kube/cache/cluster-cache.js';
 import { LiveReads } from '../../../kube/live-reads.js';
 import { WorkQueue } from '../../../kube/queue/work-queue.js';
 import { KINDS } from '../../../model/kinds.js';
 import { MARKS } from '../../../model/names.js';
-import { runOf } from '../runs.js';
+import { lastUseOf, runOf } from '../runs.js';
 
 const MAX_WAITING = 1000;
 
@@ -42,7 +42,7 @@ export class UseRecorder {
     const mark = formatTime(usedAt);
     const run = pod && runOf(this.#cache.scopeOf(pod))?.object;
     // Another replica may have recorded a later connection while this write was being retried.
-    if (run && (timeOf(run.annotations?.[MARKS.lastUsed]) ?? 0) < usedAt) {
+    if (run && (lastUseOf(run, client.clock.now()) ?? 0) < usedAt) {
       const metadata = { uid: run.uid, annotations: { [MARKS.lastUsed]: mark } };
       await client.patch(KINDS[run.kind], run, 'merge', { metadata }, { signal });
     }

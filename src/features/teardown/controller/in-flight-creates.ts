@@ -23,7 +23,7 @@ export class InFlightCreates {
   constructor(context: Context) {
     this.#context = context;
     this.#lists = new SharedReads(
-      (namespace, kinds) => context.live.metadataOf(namespace, kinds),
+      (namespace, kinds) => context.live.contentsOf(namespace, kinds),
       ({ size }) => size * REST_MS_PER_OBJECT,
     );
   }

@@ -1,0 +1,162 @@
+import { isDeepStrictEqual } from 'node:util';
+import { MINUTE, NEVER, SECOND } from '../base/duration.js';
+import { formatTime } from '../base/time.js';
+import type { Context, Reconciler } from '../engine/context.js';
+import type { Guard, Hold } from '../engine/guards.js';
+import { MarkKeeper } from '../engine/mark-keeper.js';
+import { WorkQueue } from '../kube/queue/work-queue.js';
+import { idOf, isNamedKind, KINDS } from '../model/kinds.js';
+import { LEDGER_LEASE, MARKS } from '../model/names.js';
+import { isTerminating, type KubeObject } from '../model/objects.js';
+import type { Plan } from '../model/plan.js';
+import { resolve, type Scope } from '../model/scope.js';
+import { NO_END, type Past } from '../model/terms.js';
+import { isPlentiful } from '../model/worth-keeping.js';
+import { metrics, readAtScrape } from '../telemetry/metrics.js';
+import { describeEnd, isUnexpected } from './announce.js';
+import { type End, isEnd, promisedBy } from './end.js';
+import { markFor, promisedOn } from './mark.js';
+
+/** Often enough that the Event, which a cluster keeps for an hour, is always there. */
+const RENEW_EVERY_MS = 15 * MINUTE;
+/** Those that end first. One that is left out can only gain by it, and only if it loses its mark in an outage. */
+const MOST_OVERSTAYS_HANDED_ON = 1000;
+
+/** Remembers each object's terms and notice, keeps the marks that store them, and tells users of its end. */
+export class Notices implements Reconciler, Guard {
+  readonly #context: Context;
+  readonly #plansOf: (scope: Scope) => readonly Plan[];
+  readonly #queue: WorkQueue;
+  readonly #marks: MarkKeeper;
+  /** By UID. An object that is not here has been seen to have no end. */
+  readonly #pasts = new Map<string, Past>();
+  /** Those whose last notice is in no mark yet. */
+  readonly #unstored = new Set<string>();
+  readonly #capped = new Set<string>();
+
+  constructor(context: Context, plansOf: (scope: Scope) => readonly Plan[]) {
+    const { client, signal } = context;
+    this.#context = context;
+    this.#plansOf = plansOf;
+    this.#queue = new WorkQueue({ ...context, name: 'notices', concurrency: 8, handle: (uid) => this.#announce(uid) });
+    // On any version, since a new pod changes several times a second.
+    this.#marks = new MarkKeeper(context, (object, { annotations = {} }) => {
+      const entries = Object.entries(annotations).map(([key, text]) => [key, text ?? null] as const);
+      const metadata = { uid: object.uid, annotations: Object.fromEntries(entries) };
+      return client.patch(KINDS[object.kind], object, 'merge', { metadata }, { signal });
+    });
+    readAtScrape(metrics.cappedObjects, () => (signal.aborted ? 0 : this.#capped.size));
+    context.publish(() => ({ overstays: this.#overstays() }));
+  }
+
+  /** Before the first object is planned. */
+  takeOver(): void {
+    const { cache, client, lastLeader } = this.#context;
+    for (const object of cache.index.all()) this.#inherit(object);
+    if (!lastLeader || lastLeader.bulletin.overstays) return;
+    client.delete(KINDS.Lease, { ...cache.installation, name: LEDGER_LEASE }).catch(() => undefined);
+  }
+
+  pastOf({ uid }: KubeObject): Past {
+    return this.#pasts.get(uid) ?? { promised: NO_END };
+  }
+
+  changed(before: KubeObject | undefined, after: KubeObject | undefined): void {
+    const { cache, key } = this.#context;
+    if (!after) {
+      for (const known of [this.#pasts, this.#unstored, this.#capped]) known.delete(before?.uid ?? '');
+      return this.#queue.cancel(before?.uid ?? '');
+    }
+    const unedited = before ?? this.#passedOver(after);
+    this.#pasts.set(after.uid, unedited ? { ...this.pastOf(after), unedited } : { promised: promisedOn(after, key) });
+    const { kind, name, deployedAt = 0 } = after;
+    if (kind !== 'Namespace' || deployedAt <= (before?.deployedAt ?? 0)) return;
+    // The watch of Namespaces has lagged, and these were born under the terms that it only now shows.
+    for (const { uid, createdAt = 0 } of cache.index.inNamespace(name))
+      if (createdAt > deployedAt) this.#pasts.set(uid, {});
+  }
+
+  planned(scope: Scope, plans: readonly Plan[]): void {
+    const { object } = scope;
+    const { uid, annotations } = object;
+    const [promised, ends] = [promisedBy(plans), plans.filter(isEnd)];
+    if (promised.notice !== this.pastOf(object).promised?.notice && promised !== NO_END) this.#unstored.add(uid);
+    if (promised === NO_END) this.#pasts.delete(uid);
+    else this.#pasts.set(uid, { promised, overstayFrom: ends[0]?.overstay?.from });
+    if (plans.some(({ setting }) => setting?.cappedBy)) this.#capped.add(uid);
+    else this.#capped.delete(uid);
+
+    const isMarked = (annotations?.[MARKS.terms] ?? annotations?.[MARKS.expires]) !== undefined;
+    if (isMarked || promised !== NO_END || ends.some(isAnnounced)) this.#queue.add(object.namespace, uid);
+    const [first] = ends.filter(({ reason, at }) => reason === 'TtlExpired' && at < NEVER);
+    if (first) this.#context.events.record(object, 'Normal', 'TtlSet', describeEnd(scope, first));
+  }
+
+  /** A notice that nobody could see is none. A ceiling holds all the same, since a tenant can make a write fail. */
+  holds({ object }: Scope, plan: Plan): Hold | undefined {
+    const now = this.#context.now();
+    if (!isEnd(plan) || plan.at === plan.due || !this.#unstored.has(object.uid)) return undefined;
+    return now < (plan.overstay?.to ?? NEVER)
+      ? { retryAt: now + SECOND, unseen: 'its notice could not be written on it' }
+      : undefined;
+  }
+
+  /** An object with no mark of ours had an end under the last leader only if that leader's flags gave it one. */
+  #inherit(object: KubeObject): void {
+    const { cache, key, lastLeader, jumpedMs } = this.#context;
+    const { uid, kind, createdAt = 0 } = object;
+    const overstayFrom = jumpedMs > 0 ? undefined : lastLeader?.bulletin.overstays?.[uid];
+    const promised = promisedOn(object, key);
+    this.#pasts.set(uid, { promised, overstayFrom, jumpedMs });
+    if (promised || !lastLeader || createdAt > lastLeader.renewedAt) return;
+    const { flags, kinds } = lastLeader;
+    if (isNamedKind(kind) && !kinds.some((each) => idOf(each.group, each.kind) === kind)) this.#pasts.delete(uid);
+    else if (!isDeepStrictEqual(flags, cache.installation.flags)) {
+      this.#pasts.set(uid, { overstayFrom, promised: promisedBy(this.#plansOf({ ...cache.scopeOf(object), flags })) });
+    }
+  }
+
+  /** The object as it was, if it is only new to the cache: its namespace has opted in, or it had no key of ours. */
+  #passedOver(object: KubeObject): KubeObject | undefined {
+    const { cache } = this.#context;
+    const { kind, namespace, createdAt = 0, deployedAt = 0 } = object;
+    if (!cache.isFetching(namespace)) {
+      return isPlentiful(kind) && deployedAt > createdAt ? { ...object, annotations: undefined } : undefined;
+    }
+    const { createdAt: madeAt = 0, deployedAt: editedAt = 0 } = cache.namespace(namespace) ?? {};
+    return editedAt > madeAt && createdAt <= editedAt ? object : undefined;
+  }
+
+  #overstays(): Record<string, number> {
+    const all: [string, number][] = [];
+    for (const [uid, { overstayFrom }] of this.#pasts) if (overstayFrom) all.push([uid, overstayFrom]);
+    return Object.fromEntries(all.sort((a, b) => a[1] - b[1]).slice(0, MOST_OVERSTAYS_HANDED_ON));
+  }
+
+  async #announce(uid: string): Promise<number | undefined> {
+    const { cache, events, key, now } = this.#context;
+    const object = cache.index.get(uid);
+    if (!object || isTerminating(object)) return undefined;
+    const scope = cache.scopeOf(object);
+    const ends = this.#plansOf(scope).filter(isEnd);
+    const { promised = NO_END } = this.pastOf(object);
+    const end = ends.some(isUnexpected) ? Math.min(...ends.map(({ at }) => at)) : NEVER;
+    const annotations = {
+      [MARKS.terms]: promised === NO_END ? undefined : markFor(object, promised, key),
+      [MARKS.expires]: end < NEVER ? formatTime(end) : undefined,
+      [MARKS.postponedTo]: undefined,
+    };
+
+    const [first] = ends.filter(isAnnounced);
+    const soonAt = first ? first.at - (resolve(scope, 'expiry-notice').value ?? NEVER) : NEVER;
+    if (first && soonAt <= now() && first.at > now())
+      events.record(object, 'Warning', 'ExpiresSoon', describeEnd(scope, first));
+    const wait = await this.#marks.keep(object, { annotations });
+    if (!wait && promised.notice === this.pastOf(object).promised?.notice) this.#unstored.delete(uid);
+    return Math.min(wait ?? NEVER, soonAt > now() ? soonAt - now() : RENEW_EVERY_MS);
+  }
+}
+
+function isAnnounced(end: End): boolean {
+  return end.at < NEVER && (end.reason === 'TtlExpired' || isUnexpected(end));
+}

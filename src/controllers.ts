@@ -3,7 +3,6 @@ import { ActionScheduler } from './engine/action-scheduler.js';
 import { Actions } from './engine/actions.js';
 import { Bulkhead } from './engine/bulkhead.js';
 import type { Context, Reconciler } from './engine/context.js';
-import { BreachReports } from './features/one-at-a-time/controller/breach-reports.js';
 import { feed } from './engine/feed.js';
 import type { Guard, Wake } from './engine/guards.js';
 import { Planning } from './engine/planning.js';
@@ -14,11 +13,9 @@ import { PauseGuard } from './features/brake/controller/pause-guard.js';
 import { ClaimJanitor } from './features/one-at-a-time/controller/claim-janitor.js';
 import { RolloutTurns } from './features/one-at-a-time/controller/rollout-turns.js';
 import { OwnerBinding } from './features/owners/controller/binding.js';
-import { MissedOwnerEdits } from './features/owners/controller/missed-edits.js';
 import { PendingDeadlines } from './features/pending/controller.js';
 import { PLANNERS } from './features/planners.js';
 import { SessionWatch } from './features/scratch/controller/session-watch.js';
-import { StampRepair } from './features/teardown/controller/stamp-repair.js';
 import { Teardown } from './features/teardown/controller/teardown.js';
 import { factsIn, snapshotOf } from './inspect/snapshot.js';
 import type { Runtime } from './kube/api/runtime.js';
@@ -32,6 +29,9 @@ import { Notices } from './lifetimes/controller.js';
 import type { Bulletin, Tuning } from './model/bulletin.js';
 import type { Facts } from './model/plan.js';
 import { storedProblems } from './validation/stored.js';
+import { reportBreaches } from './features/one-at-a-time/controller/breach-reports.js';
+import { followMissedEdits } from './features/owners/controller/missed-edits.js';
+import { repairStamps } from './features/teardown/controller/stamp-repair.js';
 
 /**
  * Runs every reconciler until the term ends. When the cluster's clock jumps, their timers and every time that they
@@ -102,7 +102,7 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
     pastOf,
   }));
   notices.takeOver();
-  const missedEdits = new MissedOwnerEdits(context);
+  const missedEdits = followMissedEdits(context);
   const guards: Guard[] = [
     sessions,
     new PauseGuard(context, wake),
@@ -114,13 +114,13 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
   const scheduler: ActionScheduler = new ActionScheduler(context, actions, planning, guards);
   const turns = new RolloutTurns(context);
   const replan = feed(context, planning, affectedBy, [
-    new StampRepair(context),
+    repairStamps(context),
     new Teardown(context, actions),
     new OwnerBinding(context),
     missedEdits,
     new ClaimJanitor(context, (claim) => turns.claimFreed(claim)),
     turns,
-    new BreachReports(context),
+    reportBreaches(context),
     deadlines,
     notices,
     brake,
@@ -132,9 +132,9 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
 
 function warnOfStoredProblems({ cache, events, now }: Context): Reconciler {
   return {
-    notice(object) {
-      for (const problem of storedProblems(cache.scopeOf(object), factsIn(snapshotOf(cache, now())))) {
-        events.record(object, 'Warning', 'InvalidSetting', problem);
+    notice(scope) {
+      for (const problem of storedProblems(scope, factsIn(snapshotOf(cache, now())))) {
+        events.record(scope.object, 'Warning', 'InvalidSetting', problem);
       }
     },
   };

@@ -1,7 +1,6 @@
 import { MINUTE, NEVER, SECOND } from '../base/duration.js';
 import { shorten } from '../base/text.js';
 import { ApiError, NotSent, skipRefusal } from '../kube/api/api-error.js';
-import { WorkQueue } from '../kube/queue/work-queue.js';
 import { isPod, type KubeObject, namespaceOf } from '../model/objects.js';
 import type { Plan, Planner } from '../model/plan.js';
 import type { Mode, Scope } from '../model/scope.js';
@@ -9,6 +8,7 @@ import type { Actions } from './actions.js';
 import type { Context, Reconciler } from './context.js';
 import type { Guard, Hold, Wake } from './guards.js';
 import { Holds } from './holds.js';
+import { ObjectQueue, ObjectMemory } from './per-object.js';
 import type { Confirmed, Planned, Planning } from './planning.js';
 
 /** Each waits for two shared reads before its write, and the more wait together, the fewer reads there are. */
@@ -47,11 +47,11 @@ export class ActionScheduler implements Reconciler {
   readonly #planning: Planning;
   readonly #guards: readonly Guard[];
   readonly #holds: Holds;
-  readonly #queue: WorkQueue;
+  readonly #queue: ObjectQueue;
   /** Versions that we have acted on, while the cache still shows them. */
   readonly #done = new WeakSet<KubeObject>();
-  /** By UID and then by planner, so that one refused plan holds up no other. */
-  readonly #cooldowns = new Map<string, Map<Planner, Cooldown>>();
+  /** By planner, so that one refused plan holds up no other. */
+  readonly #cooldowns: ObjectMemory<Map<Planner, Cooldown>>;
 
   constructor(context: Context, actions: Actions, planning: Planning, guards: readonly Guard[]) {
     this.#context = context;
@@ -59,32 +59,19 @@ export class ActionScheduler implements Reconciler {
     this.#planning = planning;
     this.#guards = guards;
     this.#holds = new Holds(context, guards);
-    this.#queue = new WorkQueue({
-      ...context,
-      name: 'actions',
-      concurrency: OPEN_ACTIONS,
-      leastConcurrency: 2,
-      handle: (uid) => this.#act(uid),
-    });
+    this.#cooldowns = new ObjectMemory(context);
+    const limits = { concurrency: OPEN_ACTIONS, leastConcurrency: 2 };
+    this.#queue = new ObjectQueue(context, { name: 'actions', ...limits }, (scope) => this.#act(scope));
   }
 
-  changed(before: KubeObject | undefined, after: KubeObject | undefined): void {
-    if (after || !before) return;
-    this.#queue.cancel(before.uid);
-    this.#cooldowns.delete(before.uid);
-    this.#holds.remove(before);
-    this.#planning.forget(before.uid);
-  }
-
-  planned({ object }: Scope, plans: readonly Planned[]): void {
+  notice({ object }: Scope, plans: readonly Planned[]): void {
     const wait = Math.min(...plans.map((plan) => Math.max(plan.at, this.#retryAt(object, plan)))) - this.#context.now();
     if (wait > 0) this.#holds.remove(object);
-    if (wait < NEVER) this.#queue.add(namespaceOf(object), object.uid, wait);
-    else this.#queue.cancel(object.uid);
+    this.#queue.put(object, wait);
   }
 
   readonly wake: Wake = (only) => {
-    for (const [namespace, uid] of this.#holds.in(only)) this.#queue.add(namespace, uid);
+    for (const object of this.#holds.in(only)) this.#queue.put(object);
   };
 
   /** A change to the object is worth a new try, except while it shows our own report of the refusal. */
@@ -96,10 +83,8 @@ export class ActionScheduler implements Reconciler {
   }
 
   #coolDown({ uid, resourceVersion }: KubeObject, { planner, spared }: Planned, wait = AFTER_REFUSAL_MS): void {
-    const { cache, now } = this.#context;
-    if (!cache.index.get(uid)) return;
     const cooldowns = this.#cooldowns.get(uid) ?? new Map<Planner, Cooldown>();
-    this.#cooldowns.set(uid, cooldowns.set(planner, { resourceVersion, spared, retryAt: now() + wait }));
+    this.#cooldowns.set(uid, cooldowns.set(planner, { resourceVersion, spared, retryAt: this.#context.now() + wait }));
   }
 
   #firstHold(scope: Scope, plan: Plan): Hold | undefined {
@@ -115,8 +100,8 @@ export class ActionScheduler implements Reconciler {
   }
 
   /** Of an object's plans that are due, the first that no guard holds; or else the wait until there may be one. */
-  #choose(object: KubeObject): Planned | number {
-    const scope = this.#context.cache.scopeOf(object);
+  #choose(scope: Scope): Planned | number {
+    const { object } = scope;
     const now = this.#context.now();
     let next = NEVER;
     let held: [Plan, Hold] | undefined;
@@ -132,11 +117,11 @@ export class ActionScheduler implements Reconciler {
     return next - now;
   }
 
-  async #act(uid: string): Promise<number | undefined> {
+  async #act(scope: Scope): Promise<number | undefined> {
     const { cache, tuning, now } = this.#context;
-    const object = cache.index.get(uid);
-    const next = object && !this.#done.has(object) ? this.#choose(object) : undefined;
-    if (!object || typeof next !== 'object') return next as number | undefined;
+    const { object } = scope;
+    const next = this.#done.has(object) ? NEVER : this.#choose(scope);
+    if (typeof next === 'number') return next;
     this.#queue.pause(MINUTE / tuning.maxActionsPerMinute);
 
     let attempt: Attempt | number;

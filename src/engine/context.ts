@@ -4,7 +4,6 @@ import type { EventRecorder } from '../kube/events.js';
 import type { LiveReads } from '../kube/live-reads.js';
 import type { NamedKinds } from '../kube/named-kinds.js';
 import type { Bulletin, LastLeader, Tuning } from '../model/bulletin.js';
-import type { KubeObject } from '../model/objects.js';
 import type { Plan } from '../model/plan.js';
 import type { Scope } from '../model/scope.js';
 import type { Bulkhead } from './bulkhead.js';
@@ -35,9 +34,7 @@ export interface Context extends Runtime {
 
 export interface Reconciler {
   /** This object, or something that bears on it, has changed. Must be cheap: it runs for every pod event. */
-  notice?(object: KubeObject): void;
+  notice?(scope: Scope, plans: readonly Plan[]): void;
   /** For those that need the change itself, or deletions. Called before `notice`. */
   changed?: ChangeListener;
-  /** All that is planned for an object now, which may be nothing. Called after `notice`. */
-  planned?(scope: Scope, plans: readonly Plan[]): void;
 }

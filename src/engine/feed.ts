@@ -14,10 +14,9 @@ export function feed(
   reconcilers: readonly Reconciler[],
 ): (object: KubeObject) => void {
   function notice(object: KubeObject): void {
-    for (const each of reconcilers) if (each.notice) bulkhead.run(each, object, () => each.notice?.(object));
     const scope = cache.scopeOf(object);
     const plans = planning.plansFor(scope);
-    for (const each of reconcilers) if (each.planned) bulkhead.run(each, object, () => each.planned?.(scope, plans));
+    for (const each of reconcilers) if (each.notice) bulkhead.run(each, object, () => each.notice?.(scope, plans));
   }
 
   // In slices, so that reviews are answered while a large cluster or namespace is gone through.

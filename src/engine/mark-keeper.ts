@@ -3,6 +3,7 @@ import { SECOND } from '../base/duration.js';
 import { changes, type MetadataEdit } from '../model/metadata-edit.js';
 import type { KubeObject } from '../model/objects.js';
 import type { Context } from './context.js';
+import { ObjectMemory } from './per-object.js';
 
 /** How long to leave an object alone once this many writes in a row were undone: 4 s, 32 s, then 256 s. */
 export function pauseAfter(undone: number): number {
@@ -16,17 +17,17 @@ export class MarkKeeper {
   readonly #context: Context;
   readonly #write: Write;
   /** By UID: the last write, and how many in a row will have been undone if that is too. */
-  readonly #last = new Map<string, { readonly edit: MetadataEdit; readonly undone: number; readonly at: number }>();
+  readonly #last: ObjectMemory<{ readonly edit: MetadataEdit; readonly undone: number; readonly at: number }>;
 
   constructor(context: Context, write: Write) {
     this.#context = context;
     this.#write = write;
-    context.cache.subscribe((before, after) => before && !after && this.#last.delete(before.uid), context.signal);
+    this.#last = new ObjectMemory(context);
   }
 
   /** Gives the wait, if the object lacks these marks and is to be left alone for now. */
   async keep(object: KubeObject, edit: MetadataEdit): Promise<number | undefined> {
-    const { cache, now } = this.#context;
+    const { now } = this.#context;
     if (!changes(object, edit)) return undefined;
     const last = this.#last.get(object.uid);
     // The same write was undone, or the cache has yet to show it. News is never held up.
@@ -34,7 +35,7 @@ export class MarkKeeper {
     const wait = (last?.at ?? 0) + pauseAfter(undone) - now();
     if (wait > 0) return wait;
     await this.#write(object, edit);
-    if (cache.index.get(object.uid)) this.#last.set(object.uid, { edit, undone: undone + 1, at: now() });
+    this.#last.set(object.uid, { edit, undone: undone + 1, at: now() });
     return undefined;
   }
 }

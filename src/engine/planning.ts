@@ -6,6 +6,7 @@ import type { KubeObject, ObjectName, PodEvent } from '../model/objects.js';
 import type { Facts, Moment, Plan, Planner } from '../model/plan.js';
 import type { Scope } from '../model/scope.js';
 import type { Context } from './context.js';
+import { ObjectMemory } from './per-object.js';
 
 export interface Planned extends Plan {
   readonly planner: Planner;
@@ -36,13 +37,13 @@ export class Planning {
   readonly #context: Context;
   readonly #planners: readonly Planner[];
   readonly #recall: Recall;
-  /** By UID. */
-  readonly #sights = new Map<string, Map<Planner, Sights>>();
+  readonly #sights: ObjectMemory<Map<Planner, Sights>>;
 
   constructor(context: Context, planners: readonly Planner[], recall: Recall) {
     this.#context = context;
     this.#planners = planners;
     this.#recall = recall;
+    this.#sights = new ObjectMemory(context);
   }
 
   plansFor(scope: Scope): Planned[] {
@@ -77,10 +78,6 @@ export class Planning {
   /** What the same planner makes of the cache as it is now. */
   askAgain(object: KubeObject, { planner, id }: Planned, events: readonly PodEvent[]): Plan | undefined {
     return this.#ask([planner], this.#context.cache.scopeOf(object), { events }).find((plan) => plan.id === id);
-  }
-
-  forget(uid: string): void {
-    this.#sights.delete(uid);
   }
 
   #ask(planners: readonly Planner[], scope: Scope, live?: LiveFacts): Planned[] {
@@ -119,7 +116,7 @@ export class Planning {
     const sights = this.#sights.get(uid) ?? new Map<Planner, Sights>();
     if (seen) sights.set(planner, seen);
     else sights.delete(planner);
-    if (sights.size > 0 && this.#context.cache.index.get(uid)) this.#sights.set(uid, sights);
+    if (sights.size > 0) this.#sights.set(uid, sights);
     else this.#sights.delete(uid);
   }
 }

@@ -4,7 +4,6 @@ import { formatTime } from '../base/time.js';
 import type { Context, Reconciler } from '../engine/context.js';
 import type { Guard, Hold } from '../engine/guards.js';
 import { MarkKeeper } from '../engine/mark-keeper.js';
-import { WorkQueue } from '../kube/queue/work-queue.js';
 import { idOf, isNamedKind, KINDS } from '../model/kinds.js';
 import { LEDGER_LEASE, MARKS } from '../model/names.js';
 import { isTerminating, type KubeObject } from '../model/objects.js';
@@ -16,36 +15,41 @@ import { metrics, readAtScrape } from '../telemetry/metrics.js';
 import { describeEnd, isUnexpected } from './announce.js';
 import { type End, isEnd, promisedBy } from './end.js';
 import { markFor, promisedOn } from './mark.js';
+import { ObjectQueue, ObjectMemory } from '../engine/per-object.js';
 
 /** Often enough that the Event, which a cluster keeps for an hour, is always there. */
 const RENEW_EVERY_MS = 15 * MINUTE;
 /** Those that end first. One that is left out can only gain by it, and only if it loses its mark in an outage. */
 const MOST_OVERSTAYS_HANDED_ON = 1000;
 
+interface Remembered extends Past {
+  /** Its last notice is in no mark yet. */
+  isUnstored?: boolean;
+}
+
 /** Remembers each object's terms and notice, keeps the marks that store them, and tells users of its end. */
 export class Notices implements Reconciler, Guard {
   readonly #context: Context;
   readonly #plansOf: (scope: Scope) => readonly Plan[];
-  readonly #queue: WorkQueue;
+  readonly #queue: ObjectQueue;
   readonly #marks: MarkKeeper;
-  /** By UID. An object that is not here has been seen to have no end. */
-  readonly #pasts = new Map<string, Past>();
-  /** Those whose last notice is in no mark yet. */
-  readonly #unstored = new Set<string>();
-  readonly #capped = new Set<string>();
+  /** An object that is not here has been seen to have no end. */
+  readonly #pasts: ObjectMemory<Remembered>;
+  readonly #capped: ObjectMemory<true>;
 
   constructor(context: Context, plansOf: (scope: Scope) => readonly Plan[]) {
     const { client, signal } = context;
     this.#context = context;
     this.#plansOf = plansOf;
-    this.#queue = new WorkQueue({ ...context, name: 'notices', concurrency: 8, handle: (uid) => this.#announce(uid) });
+    [this.#pasts, this.#capped] = [new ObjectMemory(context), new ObjectMemory(context)];
+    this.#queue = new ObjectQueue(context, { name: 'notices', concurrency: 8 }, (scope) => this.#announce(scope));
     // On any version, since a new pod changes several times a second.
     this.#marks = new MarkKeeper(context, (object, { annotations = {} }) => {
       const entries = Object.entries(annotations).map(([key, text]) => [key, text ?? null] as const);
       const metadata = { uid: object.uid, annotations: Object.fromEntries(entries) };
       return client.patch(KINDS[object.kind], object, 'merge', { metadata }, { signal });
     });
-    readAtScrape(metrics.cappedObjects, () => (signal.aborted ? 0 : this.#capped.size));
+    readAtScrape(metrics.cappedObjects, signal, () => this.#capped.size);
     context.publish(() => ({ overstays: this.#overstays() }));
   }
 
@@ -57,16 +61,13 @@ export class Notices implements Reconciler, Guard {
     client.delete(KINDS.Lease, { ...cache.installation, name: LEDGER_LEASE }).catch(() => undefined);
   }
 
-  pastOf({ uid }: KubeObject): Past {
+  pastOf({ uid }: KubeObject): Remembered {
     return this.#pasts.get(uid) ?? { promised: NO_END };
   }
 
   changed(before: KubeObject | undefined, after: KubeObject | undefined): void {
     const { cache, key } = this.#context;
-    if (!after) {
-      for (const known of [this.#pasts, this.#unstored, this.#capped]) known.delete(before?.uid ?? '');
-      return this.#queue.cancel(before?.uid ?? '');
-    }
+    if (!after) return;
     const unedited = before ?? this.#passedOver(after);
     this.#pasts.set(after.uid, unedited ? { ...this.pastOf(after), unedited } : { promised: promisedOn(after, key) });
     const { kind, name, deployedAt = 0 } = after;
@@ -76,18 +77,19 @@ export class Notices implements Reconciler, Guard {
       if (createdAt > deployedAt) this.#pasts.set(uid, {});
   }
 
-  planned(scope: Scope, plans: readonly Plan[]): void {
+  notice(scope: Scope, plans: readonly Plan[]): void {
     const { object } = scope;
     const { uid, annotations } = object;
     const [promised, ends] = [promisedBy(plans), plans.filter(isEnd)];
-    if (promised.notice !== this.pastOf(object).promised?.notice && promised !== NO_END) this.#unstored.add(uid);
+    const past = this.pastOf(object);
+    const isUnstored = promised.notice !== past.promised?.notice || past.isUnstored;
     if (promised === NO_END) this.#pasts.delete(uid);
-    else this.#pasts.set(uid, { promised, overstayFrom: ends[0]?.overstay?.from });
-    if (plans.some(({ setting }) => setting?.cappedBy)) this.#capped.add(uid);
+    else this.#pasts.set(uid, { promised, overstayFrom: ends[0]?.overstay?.from, isUnstored });
+    if (plans.some(({ setting }) => setting?.cappedBy)) this.#capped.set(uid, true);
     else this.#capped.delete(uid);
 
     const isMarked = (annotations?.[MARKS.terms] ?? annotations?.[MARKS.expires]) !== undefined;
-    if (isMarked || promised !== NO_END || ends.some(isAnnounced)) this.#queue.add(object.namespace, uid);
+    if (isMarked || promised !== NO_END || ends.some(isAnnounced)) this.#queue.put(object);
     const [first] = ends.filter(({ reason, at }) => reason === 'TtlExpired' && at < NEVER);
     if (first) this.#context.events.record(object, 'Normal', 'TtlSet', describeEnd(scope, first));
   }
@@ -95,7 +97,7 @@ export class Notices implements Reconciler, Guard {
   /** A notice that nobody could see is none. A ceiling holds all the same, since a tenant can make a write fail. */
   holds({ object }: Scope, plan: Plan): Hold | undefined {
     const now = this.#context.now();
-    if (!isEnd(plan) || plan.at === plan.due || !this.#unstored.has(object.uid)) return undefined;
+    if (!isEnd(plan) || plan.at === plan.due || !this.pastOf(object).isUnstored) return undefined;
     return now < (plan.overstay?.to ?? NEVER)
       ? { retryAt: now + SECOND, unseen: 'its notice could not be written on it' }
       : undefined;
@@ -133,11 +135,10 @@ export class Notices implements Reconciler, Guard {
     return Object.fromEntries(all.sort((a, b) => a[1] - b[1]).slice(0, MOST_OVERSTAYS_HANDED_ON));
   }
 
-  async #announce(uid: string): Promise<number | undefined> {
-    const { cache, events, key, now } = this.#context;
-    const object = cache.index.get(uid);
-    if (!object || isTerminating(object)) return undefined;
-    const scope = cache.scopeOf(object);
+  async #announce(scope: Scope): Promise<number | undefined> {
+    const { events, key, now } = this.#context;
+    const { object } = scope;
+    if (isTerminating(object)) return undefined;
     const ends = this.#plansOf(scope).filter(isEnd);
     const { promised = NO_END } = this.pastOf(object);
     const end = ends.some(isUnexpected) ? Math.min(...ends.map(({ at }) => at)) : NEVER;
@@ -152,7 +153,8 @@ export class Notices implements Reconciler, Guard {
     if (first && soonAt <= now() && first.at > now())
       events.record(object, 'Warning', 'ExpiresSoon', describeEnd(scope, first));
     const wait = await this.#marks.keep(object, { annotations });
-    if (!wait && promised.notice === this.pastOf(object).promised?.notice) this.#unstored.delete(uid);
+    const past = this.#pasts.get(object.uid);
+    if (past && !wait && promised.notice === past.promised?.notice) past.isUnstored = false;
     return Math.min(wait ?? NEVER, soonAt > now() ? soonAt - now() : RENEW_EVERY_MS);
   }
 }

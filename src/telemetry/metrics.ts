@@ -60,16 +60,17 @@ export const metrics = {
   certificateExpiry: gauge('certificate_expiry_timestamp_seconds', 'When the certificate being served expires.'),
 };
 
-/** Has a gauge read at each scrape. One with a label is read as a value for each of that label's. */
+/** Has a gauge read at each scrape, until the signal aborts. One with a label has a value for each of that label's. */
 export function readAtScrape<Label extends string>(
   target: Gauge<Label>,
+  signal: AbortSignal,
   read: () => number | Record<string, number>,
 ): void {
   function collect(): void {
-    const value = read();
-    if (typeof value === 'number') return target.set(value);
+    const value = signal.aborted ? {} : read();
     target.reset();
-    for (const [label, each] of Object.entries(value)) target.labels(label).set(each);
+    if (typeof value === 'number') target.set(value);
+    else for (const [label, each] of Object.entries(value)) target.labels(label).set(each);
   }
   Object.assign(target, { collect });
 }

@@ -36,7 +36,8 @@ const deletedAt = (ns, name) =>
 
 /** Waits for the mark, and sees that the object stays until the time in it. Gives that time. */
 async function goesAfterNotice(t, ns, kind, name) {
-  const announced = markOf(await once(ns, kind, name, (each) => markOf(each, 'expires')), 'expires');
+  const isNear = (each) => Date.parse(markOf(each, 'expires')) < Date.now() + 600_000;
+  const announced = markOf(await once(ns, kind, name, isNear), 'expires');
   await eventOn(ns, name, 'ExpiresSoon', new RegExp(announced));
   t.ok(
     (await deletedAt(ns, `${kind.toLowerCase()}/${name}`)) >= Date.parse(announced) - 1000,
@@ -165,7 +166,7 @@ together('a new default-ttl gives old workloads notice, and leaves what others k
     ns.name,
     'kube-tether.io/default-ttl=1s, pvc=1s\ncm = 1s, widgets=1d',
   ]);
-  t.match(stderr, /covers no "widgets"[^]*this change makes \d objects/);
+  t.match(stderr, /covers no "widgets"[^]*brings forward the end of 2 live objects/);
   t.ok((await goesAfterNotice(t, ns, 'Deployment', 'old')) >= setAt + age);
 
   const created = await ns.kubectl(['create', '-f', '-'], { input: pod('new') });

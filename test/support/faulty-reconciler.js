@@ -1,12 +1,14 @@
 // Preloaded with --import, this makes two of the service's reconcilers throw on every object named "poison".
 import { pathToFileURL } from 'node:url';
 
-const load = (folder) => import(new URL(`../src/${folder}/controller.js`, pathToFileURL(process.argv[1])));
-const [{ Notices }, { PendingDeadlines }] = await Promise.all([load('lifetimes'), load('features/pending')]);
+const load = (file) => import(new URL(`../src/features/${file}.js`, pathToFileURL(process.argv[1])));
+const [{ SessionWatch }, { PendingDeadlines }] = await Promise.all(
+  ['scratch/controller/session-watch', 'pending/controller'].map(load),
+);
 
 for (const [{ prototype }, method, objectIn] of [
-  [Notices, 'planned', ([scope]) => scope.object],
-  [PendingDeadlines, 'notice', ([object]) => object],
+  [SessionWatch, 'notice', ([scope]) => scope.object],
+  [PendingDeadlines, 'notice', ([scope]) => scope.object],
   [PendingDeadlines, 'changed', ([before, after]) => after ?? before],
 ]) {
   const original = prototype[method];

@@ -1,12 +1,14 @@
+import { NEVER } from '../../base/duration.js';
 import type { Context, Reconciler } from '../../engine/context.js';
 import { MarkKeeper, pauseAfter } from '../../engine/mark-keeper.js';
+import { ObjectQueue, ObjectMemory } from '../../engine/per-object.js';
 import { editVersion } from '../../kube/edit-metadata.js';
-import { WorkQueue } from '../../kube/queue/work-queue.js';
 import { KINDS } from '../../model/kinds.js';
 import { DEADLINE_CONDITION } from '../../model/names.js';
 import { isPod, type Pod, type KubeObject } from '../../model/objects.js';
 import type { Anchors, Moment } from '../../model/plan.js';
-import { anchorsToRemember, markUpkeep, type MarkUpkeep } from './mark-upkeep.js';
+import type { Scope } from '../../model/scope.js';
+import { anchorsToRemember, markUpkeep } from './mark-upkeep.js';
 
 /** What this leader knows of a Pending pod beyond what the pod says. Most pods need none of it. */
 interface Memory {
@@ -20,19 +22,15 @@ interface Memory {
 /** Keeps the deadline marks on Pending pods true, and remembers them where something strips them. */
 export class PendingDeadlines implements Reconciler {
   readonly #context: Context;
-  readonly #queue: WorkQueue;
+  readonly #queue: ObjectQueue<Pod>;
   readonly #marks: MarkKeeper;
-  readonly #memories = new Map<string, Memory>();
+  readonly #memories: ObjectMemory<Memory>;
 
   constructor(context: Context) {
     this.#context = context;
     this.#marks = new MarkKeeper(context, (pod, edit) => editVersion(context, pod, edit));
-    this.#queue = new WorkQueue({
-      ...context,
-      name: 'deadlines',
-      concurrency: 8,
-      handle: (uid) => this.#keepMarks(uid),
-    });
+    this.#memories = new ObjectMemory(context);
+    this.#queue = new ObjectQueue(context, { name: 'deadlines', concurrency: 8 }, (scope) => this.#keepMarks(scope));
   }
 
   /** For the planners. */
@@ -47,7 +45,6 @@ export class PendingDeadlines implements Reconciler {
     if (!before || !isPod(before)) return;
     const { cache, now } = this.#context;
     const pod = after as Pod | undefined;
-    if (!pod) this.#queue.cancel(before.uid);
     if (!pod?.startup) {
       this.#memories.delete(before.uid);
     } else if (before.startup?.images !== pod.startup.images) {
@@ -60,17 +57,16 @@ export class PendingDeadlines implements Reconciler {
     }
   }
 
-  notice(object: KubeObject): void {
+  notice(scope: Scope): void {
+    const { object } = scope;
     if (!isPod(object)) return;
     if (object.startup) {
       const moment = this.#moment(object);
-      const anchors = anchorsToRemember(this.#context.cache.scopeOf(object), moment);
+      const anchors = anchorsToRemember(scope as Scope<Pod>, moment);
       if (anchors ?? moment.fallbackAnchors) this.#remember(object, { anchors });
     }
-    const { rewrite, clearReport } = this.#upkeep(object);
-    if (clearReport) this.#queue.add(object.namespace, object.uid);
-    else if (rewrite) this.#queue.add(object.namespace, object.uid, rewrite.at - this.#context.now());
-    else this.#queue.cancel(object.uid);
+    const { rewrite, clearReport } = markUpkeep(scope as Scope<Pod>, this.#moment(object));
+    this.#queue.put(object, clearReport ? 0 : (rewrite?.at ?? NEVER) - this.#context.now());
   }
 
   #remember({ uid }: Pod, news: Memory): void {
@@ -82,18 +78,13 @@ export class PendingDeadlines implements Reconciler {
     return { now: now(), watchingSince: startedAt, ...this.recall(pod) };
   }
 
-  #upkeep(pod: Pod): MarkUpkeep {
-    return markUpkeep(this.#context.cache.scopeOf(pod), this.#moment(pod));
-  }
-
   // One write a run: its watch event brings the pod back for the next.
-  async #keepMarks(uid: string): Promise<number | undefined> {
-    const { cache, client, signal, now } = this.#context;
-    const pod = cache.index.get(uid) as Pod | undefined;
-    if (!pod) return undefined;
-    const { rewrite, clearReport } = this.#upkeep(pod);
+  async #keepMarks(scope: Scope<Pod>): Promise<number | undefined> {
+    const { client, signal, now } = this.#context;
+    const pod = scope.object;
+    const { rewrite, clearReport } = markUpkeep(scope, this.#moment(pod));
     if (clearReport) {
-      const { namespace, name, resourceVersion } = pod;
+      const { namespace, name, uid, resourceVersion } = pod;
       const conditions = [{ type: DEADLINE_CONDITION, $patch: 'delete' }];
       const patch = { metadata: { uid, resourceVersion }, status: { conditions } };
       await client.patch(KINDS.Pod, { namespace, name, subresource: 'status' }, 'strategic', patch, { signal });

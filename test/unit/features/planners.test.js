@@ -49,7 +49,11 @@ for (const mode of ['enforce', 'audit']) {
     const index = new ObjectIndex([...above, ...OBJECTS]);
     const installation = { namespace: 'kube-tether', flags: {} };
     const snapshot = { index, installation, now: at(100), hasAll: () => true };
-    const cache = { index, find: ({ kind, namespace, name }) => index.find(kind, namespace, name) ?? 'gone' };
+    const cache = {
+      index,
+      subscribe() {},
+      find: ({ kind, namespace, name }) => index.find(kind, namespace, name) ?? 'gone',
+    };
     const bulkhead = { run: (part, object, step) => step() };
     const context = { cache, bulkhead, tuning: DEFAULT_TUNING, startedAt: 0, now: () => at(100) };
     const planning = new Planning(context, PLANNERS, () => ({ pastOf: () => ({}) }));

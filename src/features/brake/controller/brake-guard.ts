@@ -52,7 +52,7 @@ export class BrakeGuard implements Guard, Reconciler {
     if (before && !after) this.#brake.count(before, []);
   }
 
-  planned({ object }: Scope, plans: readonly Plan[]): void {
+  notice({ object }: Scope, plans: readonly Plan[]): void {
     if (!this.#brake.count(object, plans)) return;
     const now = this.#context.now();
     this.#rushes.set(object.namespace, { from: this.#rushes.get(object.namespace)?.from ?? now, to: now });

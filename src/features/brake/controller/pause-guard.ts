@@ -27,10 +27,10 @@ export class PauseGuard implements Guard {
       this.#watched = pauses;
       wake();
     });
-    readAtScrape(metrics.pauses, (): Record<string, number> => {
+    readAtScrape(metrics.pauses, signal, () => {
       const inForce = this.#watched.filter(({ until }) => until > now());
       const namespaces = inForce.filter(({ namespace }) => namespace !== undefined).length;
-      return signal.aborted ? {} : { cluster: inForce.length - namespaces, namespace: namespaces };
+      return { cluster: inForce.length - namespaces, namespace: namespaces };
     });
   }
 

@@ -1,7 +1,7 @@
 import { nameOf } from '../../../base/text.js';
 import type { Context, Reconciler } from '../../../engine/context.js';
+import { ObjectQueue } from '../../../engine/per-object.js';
 import { editVersion } from '../../../kube/edit-metadata.js';
-import { WorkQueue } from '../../../kube/queue/work-queue.js';
 import { isNamedKind } from '../../../model/kinds.js';
 import { changes, type MetadataEdit } from '../../../model/metadata-edit.js';
 import { LABELS } from '../../../model/names.js';
@@ -16,30 +16,31 @@ import { OwnerSightings } from './sightings.js';
 export class OwnerBinding implements Reconciler {
   readonly #context: Context;
   readonly #sightings: OwnerSightings;
-  readonly #workloads: WorkQueue;
-  readonly #others: WorkQueue;
+  readonly #workloads: ObjectQueue;
+  readonly #others: ObjectQueue;
 
   constructor(context: Context) {
     this.#context = context;
     this.#sightings = new OwnerSightings(context);
-    const handle = (uid: string): Promise<undefined> => this.#bind(uid);
+    const handle = (scope: Scope): Promise<undefined> => this.#bind(scope);
     // One at a time, so that two bindings cannot each pass the check for a cycle and make one together.
-    this.#workloads = new WorkQueue({ ...context, name: 'owners', concurrency: 1, handle });
-    this.#others = new WorkQueue({ ...context, name: 'owners-of-other-kinds', concurrency: 8, handle });
+    this.#workloads = new ObjectQueue(context, { name: 'owners', concurrency: 1 }, handle);
+    this.#others = new ObjectQueue(context, { name: 'owners-of-other-kinds', concurrency: 8 }, handle);
   }
 
   changed(before: KubeObject | undefined, after: KubeObject | undefined): void {
     this.#sightings.changed(before, after);
     const owner = after ?? before;
     if (!owner || (before && after && !isTerminating(after))) return;
-    for (const waiting of this.#context.cache.index.awaiting(owner)) this.notice(waiting);
+    const { cache } = this.#context;
+    for (const waiting of cache.index.awaiting(owner)) this.notice(cache.scopeOf(waiting));
   }
 
-  notice(object: KubeObject): void {
-    if (!this.#hasWork(object)) return;
-    const owner = this.#cachedOwner(this.#context.cache.scopeOf(object));
+  notice(scope: Scope): void {
+    if (!this.#hasWork(scope)) return;
+    const [object, owner] = [scope.object, this.#cachedOwner(scope)];
     if (owner) this.#sightings.expect(object, owner);
-    (canOwn(object) ? this.#workloads : this.#others).add(object.namespace, object.uid);
+    (canOwn(object) ? this.#workloads : this.#others).put(object);
   }
 
   #cachedOwner(scope: Scope): KubeObject | undefined {
@@ -47,9 +48,9 @@ export class OwnerBinding implements Reconciler {
     return name && this.#context.cache.index.find(name.kind, scope.object.namespace, name.name);
   }
 
-  #hasWork(object: KubeObject): boolean {
+  #hasWork(scope: Scope): boolean {
+    const { object } = scope;
     if (object.labels?.[LABELS.awaitsOwner] === undefined || isTerminating(object)) return false;
-    const scope = this.#context.cache.scopeOf(object);
     const owner = this.#cachedOwner(scope);
     // The cache may have passed over an owner that came before anything awaited it.
     const mayBeUncached = !owner && isPlentiful(ownerToRead(scope)?.kind);
@@ -63,10 +64,10 @@ export class OwnerBinding implements Reconciler {
     return sighting.fate === 'orphan' ? DISOWNED : bindTo(sighting.owner);
   }
 
-  async #bind(uid: string): Promise<undefined> {
+  async #bind(cached: Scope): Promise<undefined> {
     const { cache, live, events, log } = this.#context;
-    const object = cache.index.get(uid);
-    if (!object || !this.#hasWork(object)) return;
+    const { object } = cached;
+    if (!this.#hasWork(cached)) return;
 
     // Read live: a reference to an owner that went before this object came would have it collected at once.
     const scope = await live.scopeOf(object, cache.installation);

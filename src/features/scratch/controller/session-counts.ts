@@ -31,16 +31,13 @@ export class SessionCounts {
   constructor(context: Context, metricsOf: KubeletMetrics) {
     this.#context = context;
     this.#metricsOf = metricsOf;
+    context.cache.subscribe((was, is) => was?.kind === 'Node' && !is && this.#latest.delete(was.name), context.signal);
   }
 
   /** A reading that began after this time. Never rejects. */
   async after(time: number, node: string): Promise<Reading> {
     const latest = this.#latest.get(node);
     return latest && latest.from > time ? latest : this.#reads.read(node, []);
-  }
-
-  forget(node: string): void {
-    this.#latest.delete(node);
   }
 
   async #read(node: string): Promise<Reading> {

@@ -3,9 +3,9 @@ import { formatTime, latest, wholeSecond } from '../../../base/time.js';
 import type { Context, Reconciler } from '../../../engine/context.js';
 import type { Guard, Hold } from '../../../engine/guards.js';
 import { MarkKeeper } from '../../../engine/mark-keeper.js';
+import { ObjectQueue, ObjectMemory } from '../../../engine/per-object.js';
 import { editVersion } from '../../../kube/edit-metadata.js';
 import type { KubeletMetrics } from '../../../kube/kubelets.js';
-import { WorkQueue } from '../../../kube/queue/work-queue.js';
 import type { Bulletin } from '../../../model/bulletin.js';
 import { MARKS } from '../../../model/names.js';
 import { controllerOf, isTerminating, type KubeObject } from '../../../model/objects.js';
@@ -39,16 +39,17 @@ interface Watched {
 export class SessionWatch implements Reconciler, Guard {
   readonly #context: Context;
   readonly #counts: SessionCounts;
-  readonly #queue: WorkQueue;
+  readonly #queue: ObjectQueue;
   readonly #marks: MarkKeeper;
-  readonly #watched = new Map<string, Watched>();
+  readonly #watched: ObjectMemory<Watched>;
 
   constructor(context: Context, metricsOf: KubeletMetrics) {
     this.#context = context;
+    this.#watched = new ObjectMemory(context);
     this.#counts = new SessionCounts(context, metricsOf);
     this.#marks = new MarkKeeper(context, (run, edit) => editVersion(context, run, edit));
     // Wide, since a run mostly waits for a reading that it shares.
-    this.#queue = new WorkQueue({ ...context, name: 'sessions', concurrency: 32, handle: (uid) => this.#look(uid) });
+    this.#queue = new ObjectQueue(context, { name: 'sessions', concurrency: 32 }, (scope) => this.#look(scope));
     context.publish(() => ({ kubelets: this.#report() }));
   }
 
@@ -57,17 +58,11 @@ export class SessionWatch implements Reconciler, Guard {
     return { detachedSince: this.#watched.get(uid)?.since };
   }
 
-  changed(before: KubeObject | undefined, after: KubeObject | undefined): void {
-    if (after || !before) return;
-    this.#watched.delete(before.uid);
-    if (before.kind === 'Node') this.#counts.forget(before.name);
-  }
-
-  planned(scope: Scope): void {
-    const { namespace, uid, annotations } = scope.object;
-    if (this.#watched.has(uid) || annotations?.[MARKS.detachedSince] !== undefined) this.#queue.add(namespace, uid);
+  notice(scope: Scope): void {
+    const { uid, annotations } = scope.object;
+    if (this.#watched.has(uid) || annotations?.[MARKS.detachedSince] !== undefined) this.#queue.put(scope.object);
     const run = runOf(scope);
-    if (run) this.#queue.add(namespace, run.object.uid);
+    if (run) this.#queue.put(run.object);
   }
 
   holds(scope: Scope, { reason }: Plan): Hold | undefined {
@@ -96,7 +91,7 @@ export class SessionWatch implements Reconciler, Guard {
   }
 
   #later(scope: Scope): Hold {
-    this.#queue.add(scope.object.namespace, scope.object.uid);
+    this.#queue.put(scope.object);
     return { retryAt: this.#context.now() + intervalOf(scope) };
   }
 
@@ -104,7 +99,7 @@ export class SessionWatch implements Reconciler, Guard {
   #watch(scope: Scope): Watched | undefined {
     const { cache, now } = this.#context;
     const run = scope.object;
-    const pods = cache.index.get(run.uid) ? podsToWatch(scope, cache.index) : [];
+    const pods = podsToWatch(scope, cache.index);
     const state = [lastUseOf(run, now()), ...pods.map(({ uid }) => uid).sort()].join();
     const known = this.#watched.get(run.uid);
     if (pods.length === 0) this.#watched.delete(run.uid);
@@ -125,11 +120,9 @@ export class SessionWatch implements Reconciler, Guard {
     watched.after = to;
   }
 
-  async #look(uid: string): Promise<number | undefined> {
-    const { cache, now } = this.#context;
-    const run = cache.index.get(uid);
-    if (!run) return undefined;
-    const scope = cache.scopeOf(run);
+  async #look(scope: Scope): Promise<number | undefined> {
+    const { now } = this.#context;
+    const run = scope.object;
     const watched = this.#watch(scope);
     const since = watched?.since;
 

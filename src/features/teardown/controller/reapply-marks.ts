@@ -1,5 +1,6 @@
 import { messageOf } from '../../../base/errors.js';
 import type { Context } from '../../../engine/context.js';
+import { ObjectMemory } from '../../../engine/per-object.js';
 import { isOutage } from '../../../kube/api/api-error.js';
 import { editAnyVersion } from '../../../kube/edit-metadata.js';
 import type { FairLimiter } from '../../../kube/queue/fair-limiter.js';
@@ -16,15 +17,12 @@ export class ReapplyMarks {
   readonly #requests: FairLimiter;
   /** Each version gets one answer. */
   readonly #tried = new WeakSet<Parent>();
-  readonly #disowned = new Set<string>();
+  readonly #disowned: ObjectMemory<true>;
 
   constructor(context: Context, requests: FairLimiter) {
     this.#context = context;
     this.#requests = requests;
-  }
-
-  forget(uid: string): void {
-    this.#disowned.delete(uid);
+    this.#disowned = new ObjectMemory(context);
   }
 
   async mark(parent: Parent): Promise<void> {
@@ -42,11 +40,11 @@ export class ReapplyMarks {
   }
 
   async #disown(parent: Parent): Promise<void> {
-    const { client, cache, signal } = this.#context;
+    const { client, signal } = this.#context;
     const stored = await client.get(KINDS[parent.kind], parent, { signal });
     const patch = stored?.metadata?.uid === parent.uid ? disownSpoiled(stored) : [];
     const sameObject = { op: 'test', path: '/metadata/uid', value: parent.uid };
     if (patch.length > 0) await client.patch(KINDS[parent.kind], parent, 'json', [sameObject, ...patch], { signal });
-    if (cache.index.get(parent.uid)) this.#disowned.add(parent.uid);
+    this.#disowned.set(parent.uid, true);
   }
 }

@@ -1,4 +1,5 @@
 import type { Context } from '../../../engine/context.js';
+import { ObjectMemory } from '../../../engine/per-object.js';
 import { isRefusal, isStale } from '../../../kube/api/api-error.js';
 import { editAnyVersion } from '../../../kube/edit-metadata.js';
 import type { FairLimiter } from '../../../kube/queue/fair-limiter.js';
@@ -19,21 +20,18 @@ export class Releases {
   readonly #waiting: WaitingParents;
   readonly #requests: FairLimiter;
   /** Parents that we have released and that the cache still shows, with how often their kind had been listed. */
-  readonly #done = new Map<string, number>();
+  readonly #done: ObjectMemory<number>;
 
   constructor(context: Context, waiting: WaitingParents, requests: FairLimiter) {
     this.#context = context;
     this.#waiting = waiting;
     this.#requests = requests;
+    this.#done = new ObjectMemory(context);
   }
 
   /** A later list that still shows one may be of a restored etcd. */
   has({ uid, kind }: KubeObject): boolean {
     return this.#done.get(uid) === this.#context.cache.listsOf(kind);
-  }
-
-  forget(uid: string): void {
-    this.#done.delete(uid);
   }
 
   asEmpty(scope: Scope): Promise<void> {
@@ -96,7 +94,7 @@ export class Releases {
       if (isRefusal(error)) this.#waiting.refused(scope, describeRefusal(parent, error.message));
       throw error;
     }
-    if (cache.index.get(parent.uid)) this.#done.set(parent.uid, cache.listsOf(parent.kind));
+    this.#done.set(parent.uid, cache.listsOf(parent.kind));
     this.#waiting.leave(parent.uid);
     metrics.releases.inc({ reason });
     log.info(about(parent), `released because ${because}`);

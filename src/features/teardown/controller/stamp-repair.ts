@@ -1,9 +1,9 @@
 import { SECOND } from '../../../base/duration.js';
 import type { Context, Reconciler } from '../../../engine/context.js';
+import { ObjectMemory, ObjectQueue } from '../../../engine/per-object.js';
 import { editVersion } from '../../../kube/edit-metadata.js';
-import { WorkQueue } from '../../../kube/queue/work-queue.js';
 import { changes } from '../../../model/metadata-edit.js';
-import { hasOurFinalizer, type KubeObject } from '../../../model/objects.js';
+import { hasOurFinalizer } from '../../../model/objects.js';
 import { about } from '../../../telemetry/logger.js';
 import { stampsFor } from '../finalizers.js';
 
@@ -11,40 +11,31 @@ import { stampsFor } from '../finalizers.js';
 const LEFT_OFF_MS = 10 * SECOND;
 
 /** Adds the finalizers that admission missed, and takes our stamps off what is no longer managed. */
-export class StampRepair implements Reconciler {
-  readonly #context: Context;
-  readonly #queue: WorkQueue;
-  /** By version: when somebody took the finalizer off. */
-  readonly #freedAt = new WeakMap<KubeObject, number>();
+export function repairStamps(context: Context): Reconciler {
+  const { cache, live, log, now } = context;
+  /** When somebody took the finalizer off. */
+  const freedAt = new ObjectMemory<number>(context);
 
-  constructor(context: Context) {
-    this.#context = context;
-    this.#queue = new WorkQueue({ ...context, name: 'stamps', concurrency: 8, handle: (uid) => this.#repair(uid) });
-  }
-
-  changed(before: KubeObject | undefined, after: KubeObject | undefined): void {
-    if (!before || !after || hasOurFinalizer(after)) return;
-    const isFreed = hasOurFinalizer(before) && stampsFor(this.#context.cache.scopeOf(after))?.addFinalizers;
-    const at = isFreed ? this.#context.now() : this.#freedAt.get(before);
-    if (at) this.#freedAt.set(after, at);
-  }
-
-  notice(object: KubeObject): void {
-    if (changes(object, stampsFor(this.#context.cache.scopeOf(object)))) this.#queue.add(object.namespace, object.uid);
-  }
-
-  async #repair(uid: string): Promise<number | undefined> {
-    const { cache, live, log, now } = this.#context;
-    const object = cache.index.get(uid);
-    let edit = object && stampsFor(cache.scopeOf(object));
-    if (!object || !changes(object, edit)) return undefined;
-    const wait = (this.#freedAt.get(object) ?? 0) + LEFT_OFF_MS - now();
+  const queue = new ObjectQueue(context, { name: 'stamps', concurrency: 8 }, async (scope) => {
+    const { object } = scope;
+    let edit = stampsFor(scope);
+    if (!changes(object, edit)) return undefined;
+    const wait = (freedAt.get(object.uid) ?? 0) + LEFT_OFF_MS - now();
     if (wait > 0) return wait;
     // A namespace that has only just opted in looks, in a cache that lags, like one that has opted out.
     if (!edit.addFinalizers) edit = stampsFor(await live.scopeOf(object, cache.installation));
     if (!changes(object, edit)) return undefined;
-    await editVersion(this.#context, object, edit);
+    await editVersion(context, object, edit);
     log.info(about(object), edit.addFinalizers ? 'stamped' : 'stamps removed');
     return undefined;
-  }
+  });
+  return {
+    changed(before, after) {
+      if (!before || !after || !hasOurFinalizer(before) || hasOurFinalizer(after)) return;
+      if (stampsFor(cache.scopeOf(after))?.addFinalizers) freedAt.set(after.uid, now());
+    },
+    notice(scope) {
+      if (changes(scope.object, stampsFor(scope))) queue.put(scope.object);
+    },
+  };
 }

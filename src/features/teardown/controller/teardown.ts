@@ -3,8 +3,8 @@ import { messageOf } from '../../../base/errors.js';
 import { backoffMs } from '../../../base/retry.js';
 import type { Actions } from '../../../engine/actions.js';
 import type { Context, Reconciler } from '../../../engine/context.js';
+import { ObjectQueue, ObjectMemory } from '../../../engine/per-object.js';
 import { FairLimiter } from '../../../kube/queue/fair-limiter.js';
-import { WorkQueue } from '../../../kube/queue/work-queue.js';
 import { hasOurFinalizer, isParent, isTerminating, type Parent, type KubeObject } from '../../../model/objects.js';
 import { rolloutOf } from '../../../model/pod-roles.js';
 import type { Scope } from '../../../model/scope.js';
@@ -29,7 +29,7 @@ const LONGEST_RETRY_MS = { failed: 8 * SECOND, contradicted: 60 * SECOND };
 export class Teardown implements Reconciler {
   readonly #context: Context;
   readonly #actions: Actions;
-  readonly #queue: WorkQueue;
+  readonly #queue: ObjectQueue<Parent>;
   readonly #creates: InFlightCreates;
   readonly #waiting: WaitingParents;
   readonly #deletes: DependentDeletes;
@@ -37,7 +37,7 @@ export class Teardown implements Reconciler {
   readonly #requests = new FairLimiter(REQUESTS_IN_FLIGHT);
   readonly #reapplyMarks: ReapplyMarks;
   /** By parent: how many of its live reads have failed or contradicted the cache. */
-  readonly #setbacks = new Map<string, number>();
+  readonly #setbacks: ObjectMemory<number>;
 
   constructor(context: Context, actions: Actions) {
     this.#context = context;
@@ -47,12 +47,12 @@ export class Teardown implements Reconciler {
     this.#deletes = new DependentDeletes(context, actions, this.#requests);
     this.#releases = new Releases(context, this.#waiting, this.#requests);
     this.#reapplyMarks = new ReapplyMarks(context, this.#requests);
-    const handle = (uid: string): Promise<number | undefined> => this.#run(uid);
-    this.#queue = new WorkQueue({ ...context, name: 'teardown', concurrency: OPEN_RUNS, handle });
+    this.#setbacks = new ObjectMemory(context);
+    this.#queue = new ObjectQueue(context, { name: 'teardown', concurrency: OPEN_RUNS }, (scope) => this.#run(scope));
   }
 
-  notice(object: KubeObject | undefined): void {
-    if (object && isTerminating(object) && isParent(object)) this.#queue.add(object.namespace, object.uid);
+  notice({ object }: Partial<Scope>): void {
+    if (object && isTerminating(object) && isParent(object)) this.#queue.put(object);
   }
 
   changed(before: KubeObject | undefined, after: KubeObject | undefined): void {
@@ -60,31 +60,22 @@ export class Teardown implements Reconciler {
     this.#creates.changed(before, after);
     for (const version of [before, after]) {
       if (!version) continue;
-      for (const { uid } of version.ownerReferences) this.notice(cache.index.get(uid));
+      for (const { uid } of version.ownerReferences) this.notice({ object: cache.index.get(uid) });
       // While a pod's rollout exists, the parent above hears of the pod through that.
       const rollout = rolloutOf(version);
       if (rollout && !cache.index.get(rollout.uid))
-        this.notice(cache.index.find(rollout.of, version.namespace, rollout.name));
+        this.notice({ object: cache.index.find(rollout.of, version.namespace, rollout.name) });
     }
     if (!before || !isParent(before)) return;
-    if (!after) {
-      this.#queue.cancel(before.uid);
-      this.#waiting.leave(before.uid);
-      this.#releases.forget(before.uid);
-      this.#reapplyMarks.forget(before.uid);
-      this.#setbacks.delete(before.uid);
-    }
     const scope = cache.scopeOf(before);
     if (wouldHold(scope, after)) {
       this.#actions.auditTeardown(before, describeAuditedTeardown(before, treeOf(scope, cache.index)));
     }
   }
 
-  async #run(uid: string): Promise<number | undefined> {
-    const { cache } = this.#context;
-    const parent = cache.index.get(uid) as Parent | undefined;
-    if (!parent || this.#releases.has(parent)) return undefined;
-    const scope = cache.scopeOf(parent);
+  async #run(scope: Scope<Parent>): Promise<number | undefined> {
+    const { uid } = scope.object;
+    if (this.#releases.has(scope.object)) return undefined;
     const { step } = teardownStepOf(scope);
     if (step === 'tear-down') return this.#tearDown(scope);
     if (step === 'let-go')
@@ -152,7 +143,7 @@ export class Teardown implements Reconciler {
   /** How long to wait this time. */
   #setback(uid: string, sort: keyof typeof LONGEST_RETRY_MS): number {
     const count = (this.#setbacks.get(uid) ?? 0) + 1;
-    if (this.#context.cache.index.get(uid)) this.#setbacks.set(uid, count);
+    this.#setbacks.set(uid, count);
     return backoffMs(count, SECOND / 2, LONGEST_RETRY_MS[sort]);
   }
 }

@@ -1,6 +1,7 @@
 import { MINUTE, SECOND } from '../../../base/duration.js';
 import { commandLine, shorten } from '../../../base/text.js';
 import type { Context } from '../../../engine/context.js';
+import { ObjectMemory } from '../../../engine/per-object.js';
 import type { FairLimiter } from '../../../kube/queue/fair-limiter.js';
 import { controllerOf, hasOurFinalizer, type Parent, type KubeObject } from '../../../model/objects.js';
 import type { Scope } from '../../../model/scope.js';
@@ -22,24 +23,19 @@ export interface Wait {
 export class WaitingParents {
   readonly #context: Context;
   readonly #requests: FairLimiter;
-  readonly #waits = new Map<string, Wait>();
-  readonly #refused = new Set<string>();
+  readonly #waits: ObjectMemory<Wait>;
+  readonly #refused: ObjectMemory<true>;
 
   constructor(context: Context, requests: FairLimiter) {
     this.#context = context;
     this.#requests = requests;
-    const whileLeading = (read: () => number) => (): number => (context.signal.aborted ? 0 : read());
+    [this.#waits, this.#refused] = [new ObjectMemory(context), new ObjectMemory(context)];
+    const { signal, now } = context;
     const longest = (): number =>
-      [...this.#waits.values()].reduce((most, { deletedAt }) => Math.max(most, context.now() - deletedAt), 0) / SECOND;
-    readAtScrape(
-      metrics.waitingParents,
-      whileLeading(() => this.#waits.size),
-    );
-    readAtScrape(
-      metrics.refusedReleases,
-      whileLeading(() => this.#refused.size),
-    );
-    readAtScrape(metrics.longestWait, whileLeading(longest));
+      [...this.#waits.values()].reduce((most, { deletedAt }) => Math.max(most, now() - deletedAt), 0) / SECOND;
+    readAtScrape(metrics.waitingParents, signal, () => this.#waits.size);
+    readAtScrape(metrics.refusedReleases, signal, () => this.#refused.size);
+    readAtScrape(metrics.longestWait, signal, longest);
   }
 
   enter({ uid, deletedAt = 0 }: Parent): Wait {
@@ -74,7 +70,7 @@ export class WaitingParents {
 
   /** The refusal goes to every waiting parent above too, since the top one is what a user looks at. */
   refused({ object: parent, owners }: Scope, message: string): void {
-    if (this.#context.cache.index.get(parent.uid)) this.#refused.add(parent.uid);
+    this.#refused.set(parent.uid, true);
     for (const each of [parent, ...owners.filter(({ uid }) => this.#waits.has(uid))]) {
       this.#context.events.record(each, 'Warning', 'ReleaseRefused', message);
     }

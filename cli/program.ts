@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { Argument, Command } from 'commander';
 import { UserError } from '../src/base/errors.js';
 import { printable } from '../src/base/text.js';
-import { FAILING_LEAKS } from '../src/inspect/leaks.js';
+import { FAILING_LEAKS } from '../src/inspect/findings.js';
 import { SCENE_NAMES, type SceneName } from './demo/act.js';
 import type { DemoOptions } from './demo/demo.js';
 import type { KeepOptions } from './keep/keep.js';

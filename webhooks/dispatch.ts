@@ -1,16 +1,15 @@
 import { messageOf } from '../src/base/errors.js';
 import type { Admission } from '../src/model/admission.js';
-import { type Kind, KINDS } from '../src/model/kinds.js';
+import { idOf, type Kind, KINDS } from '../src/model/kinds.js';
 import { isMirror, isTerminating, type KubeObject } from '../src/model/objects.js';
 import type { RawObject } from '../src/model/raw.js';
 import { nextOwnerOf } from '../src/model/scope.js';
 import { trim } from '../src/model/trim.js';
-import { type Answer, isWellFormed, kindIn, metadataOf, type ReviewRequest } from './review.js';
-import type { Route } from './routes.js';
+import { type Answer, isWellFormed, kindIn, metadataOf, resourceIn, type ReviewRequest } from './review.js';
+import { type Route, rulesFor } from './routes.js';
 import { failClosed, RuleRun } from './rule-run.js';
 import { reviewDelete } from './rules/deletes.js';
 import type { Sources } from './rules/rule.js';
-import { judgeUnnamedKind } from './unnamed-kinds.js';
 
 /**
  * Runs a route's rules over a review. It never fails: what goes wrong allows, except on a route that fails
@@ -25,9 +24,8 @@ export function dispatch(route: Route, request: ReviewRequest, sources: Sources)
     admission.mode === 'off' ? {} : new RuleRun(route, admission, sources).next();
   try {
     if (request.operation === 'DELETE') return reviewDelete(request, sources);
-    if (route.unnamedKinds && !kindIn(request)) return judgeUnnamedKind(route, request, sources).catch(failure);
     const admission = admissionIn(request, sources);
-    if (!admission || isMirror(admission.object)) return {};
+    if (!admission || isMirror(admission.object) || rulesFor(route, admission).length === 0) return {};
     if (route.name === 'mutate' && isTerminating(admission.old ?? admission.object)) return {};
     // The API server called, so the namespace has opted in. If the cache disagrees, it is behind.
     const expected = route.inDoubt ? admission.mode === 'enforce' : admission.mode !== 'off';
@@ -43,9 +41,11 @@ export function dispatch(route: Route, request: ReviewRequest, sources: Sources)
 
 function admissionIn(request: ReviewRequest, { cache, client }: Sources): Admission | undefined {
   const { operation, namespace = '' } = request;
-  const kind = kindIn(request);
+  const known = kindIn(request);
+  const resource = known ? undefined : resourceIn(request);
+  const kind = known ?? (resource && idOf(resource.group, resource.kind));
   const sent = [request.object, request.oldObject];
-  const [raw, oldObject] = kind && KINDS[kind].metadataOnly ? sent.map(metadataOf) : sent;
+  const [raw, oldObject] = !known || KINDS[known].metadataOnly ? sent.map(metadataOf) : sent;
   const rawOld = operation === 'UPDATE' && isWellFormed(oldObject) ? oldObject : undefined;
   if (!kind || !isWellFormed(raw) || (operation !== 'CREATE' && !rawOld)) return undefined;
 
@@ -58,6 +58,7 @@ function admissionIn(request: ReviewRequest, { cache, client }: Sources): Admiss
     mode: kind === 'Namespace' ? 'enforce' : mode,
     flags,
     old: rawOld && trimIn(namespace, kind, rawOld),
+    resource,
     raw,
     rawOld,
     user: request.userInfo ?? {},

@@ -1,6 +1,6 @@
 import type { Operation } from 'fast-json-patch';
 import { printable } from '../src/base/text.js';
-import type { Denial, User } from '../src/model/admission.js';
+import type { Admission, Denial, User } from '../src/model/admission.js';
 import { type Kind, KINDS, namedKinds, REVIEWED_KINDS } from '../src/model/kinds.js';
 import type { RawObject } from '../src/model/raw.js';
 
@@ -41,6 +41,11 @@ export function kindIn({ resource }: ReviewRequest): Kind | undefined {
   const isIt = (each: Kind): boolean =>
     KINDS[each].group === (resource?.group ?? '') && KINDS[each].plural === resource?.resource;
   return kind && isIt(kind) ? kind : namedKinds().find(isIt);
+}
+
+export function resourceIn({ kind: { kind } = {}, resource }: ReviewRequest): Admission['resource'] {
+  const { group = '', resource: plural } = resource ?? {};
+  return typeof kind === 'string' && typeof plural === 'string' ? { kind, group, plural } : undefined;
 }
 
 /** Of a kind whose body we never read, only the metadata goes any further: not a Secret's data. */

@@ -1,4 +1,3 @@
-import { warnOfCreation } from '../src/features/creations/admission.js';
 import {
   judgeExclusiveChange,
   judgePhaseChange,
@@ -7,15 +6,15 @@ import {
 import { stampDeadline } from '../src/features/pending/deadline.js';
 import { stampScratch } from '../src/features/scratch/scratch.js';
 import { stampAdmitted } from '../src/features/teardown/admission.js';
-import { isCustomParent, isParentKind, type Kind } from '../src/model/kinds.js';
+import type { Admission } from '../src/model/admission.js';
+import { isCustomParent, isParentKind } from '../src/model/kinds.js';
 import { controllerOf, type Pod } from '../src/model/objects.js';
-import { judgeKeys, judgeOptIn } from '../src/validation/keys.js';
+import { judgeKeys, judgeOptIn, warnOfUnnamedKind } from '../src/validation/keys.js';
 import { refuseKeepForDuration } from '../src/validation/lifetimes.js';
 import { stampCreator } from './rules/creations.js';
 import { auditExclusive, claimDeployer, claimExclusive } from './rules/one-at-a-time.js';
 import { bindNamedOwner, refuseCycle, stampGuessedOwner } from './rules/owners.js';
-import { type Rule, standingFor, type UnnamedKindRule } from './rules/rule.js';
-import { warnOfNamedScratch, warnOfOtherScratch } from './rules/scratch.js';
+import { type Rule } from './rules/rule.js';
 import {
   refuseDeletedCustomOwner,
   refuseDeletedOwner,
@@ -24,8 +23,8 @@ import {
   stampCustomParent,
   stampFinalizers,
 } from './rules/teardown.js';
-import { judgeLifetimes, keepSettings, warnOfEarlierEnds } from './rules/ttl.js';
-import { recordChanges, refuseBorrowedRights, warnOfUnnamedKind } from './rules/validation.js';
+import { judgeLifetimes, keepSettings, tellFate, warnOfEarlierEnds } from './rules/ttl.js';
+import { recordChanges, refuseBorrowedRights } from './rules/validation.js';
 
 /** The rules behind one path, for each sort of object. They run in order, and the first denial ends the run. */
 export interface Route {
@@ -33,13 +32,14 @@ export interface Route {
   /** For a route that fails closed: the denial, if a rule cannot answer. */
   readonly inDoubt?: string;
   readonly pods: readonly Rule<Pod>[];
+  readonly newControlledPods?: readonly Rule<Pod>[];
   readonly parents?: readonly Rule[];
   readonly customParents?: readonly Rule[];
   /** Those that are named for lifetimes too. */
   readonly otherKinds?: readonly Rule[];
   readonly namespaces?: readonly Rule[];
   /** For a kind that is neither built in nor named. Our keys mean nothing on it today, and may tomorrow. */
-  readonly unnamedKinds?: readonly UnnamedKindRule[];
+  readonly unnamedKinds?: readonly Rule[];
 }
 
 const judgeNamespace: Rule = (admission, { cache }) => judgeOptIn(admission, cache.installation.namespace);
@@ -51,29 +51,16 @@ const KEY_RULES = [
   refuseCycle,
   warnOfEarlierEnds,
 ];
-const NOTICES = [warnOfOtherScratch, warnOfCreation];
-
-/** A controller's new pod is seldom validated, so whatever `validate` could say of it is said while it is mutated. */
-const ONE_CALL_RULES = [judgeKeys, refuseDeletedOwner, stampAdmitted].map((rule: Rule) =>
-  standingFor(rule, (admission, sources) =>
-    !admission.old && controllerOf(admission.object) ? rule(admission, sources) : {},
-  ),
-);
+// Owners come first, because settings are inherited from them.
+const POD_STAMPS = [bindNamedOwner, stampGuessedOwner, stampScratch, stampCreator, stampDeadline];
 
 export const ROUTES: readonly Route[] = [
   {
     name: 'mutate',
-    // Owners come first, because settings are inherited from them.
-    pods: [
-      bindNamedOwner,
-      stampGuessedOwner,
-      stampScratch,
-      stampCreator,
-      stampDeadline,
-      warnOfNamedScratch,
-      ...ONE_CALL_RULES,
-    ],
-    parents: [keepSettings, bindNamedOwner, stampScratch, stampCreator, stampFinalizers, warnOfNamedScratch],
+    pods: POD_STAMPS,
+    // Such a pod is seldom validated, so whatever `validate` could say of it is said here.
+    newControlledPods: [...POD_STAMPS, judgeKeys, refuseDeletedOwner, stampAdmitted],
+    parents: [keepSettings, bindNamedOwner, stampScratch, stampCreator, stampFinalizers],
     customParents: [bindNamedOwner, stampCreator, stampCustomParent],
     otherKinds: [bindNamedOwner, stampGuessedOwner],
   },
@@ -85,7 +72,7 @@ export const ROUTES: readonly Route[] = [
       ...KEY_RULES,
       refuseDeletedOwner,
       refuseDeletedRollout,
-      ...NOTICES,
+      tellFate,
       auditExclusive,
       claimDeployer,
       recordChanges,
@@ -96,11 +83,11 @@ export const ROUTES: readonly Route[] = [
       refuseDeletedOwner,
       judgePhaseChange,
       judgeSelfWaiting,
-      ...NOTICES,
+      tellFate,
       recordChanges,
     ],
-    customParents: [...KEY_RULES, refuseDeletedOwner, warnOfCreation, recordChanges],
-    otherKinds: [...KEY_RULES, refuseDeletedCustomOwner, recordChanges],
+    customParents: [...KEY_RULES, refuseDeletedOwner, tellFate, recordChanges],
+    otherKinds: [...KEY_RULES, refuseDeletedCustomOwner, tellFate, recordChanges],
     namespaces: [...KEY_RULES, judgeNamespace, recordChanges],
     unnamedKinds: [refuseBorrowedRights, warnOfUnnamedKind, refuseDeletedCustomOwner],
   },
@@ -117,8 +104,11 @@ export const ROUTES: readonly Route[] = [
   },
 ];
 
-export function rulesFor(route: Route, kind: Kind): readonly Rule[] {
-  if (kind === 'Pod') return route.pods as readonly Rule[];
+export function rulesFor(route: Route, { object, old, resource }: Admission): readonly Rule[] {
+  const { kind } = object;
+  if (resource) return route.unnamedKinds ?? [];
+  if (kind === 'Pod')
+    return ((!old && controllerOf(object) && route.newControlledPods) || route.pods) as readonly Rule[];
   if (kind === 'Namespace') return route.namespaces ?? [];
   if (isCustomParent(kind)) return route.customParents ?? [];
   return (isParentKind(kind) ? route.parents : route.otherKinds) ?? [];

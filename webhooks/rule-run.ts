@@ -22,7 +22,7 @@ export class RuleRun {
     this.#sources = sources;
   }
 
-  next(rules = rulesFor(this.#route, this.#first.object.kind)): Answer | Promise<Answer> {
+  next(rules = rulesFor(this.#route, this.#first)): Answer | Promise<Answer> {
     for (const rule of rules) {
       if (this.#denial) break;
       try {

@@ -2,17 +2,21 @@ import { count } from '../../src/base/text.js';
 import { latest } from '../../src/base/time.js';
 import { APPROVALS_MAP, hasLapsed, MOST_APPROVED, storedApproval } from '../../src/features/brake/approvals.js';
 import { pauseOver } from '../../src/features/brake/pause.js';
+import { heldIn } from '../../src/inspect/restraints.js';
 import { promisedBy } from '../../src/lifetimes/end.js';
 import { KINDS } from '../../src/model/kinds.js';
 import type { RawConfigMap } from '../../src/model/raw.js';
-import { confirmed, requireTerminal } from '../shared/confirm.js';
+import { confirmed } from '../shared/confirm.js';
 import { EXIT } from '../shared/options.js';
 import { note, print, printJson } from '../shared/output.js';
-import { readOverdue } from '../shared/overdue.js';
-import { editMap, overdueTable, type RestraintOptions, shownAction } from '../shared/restraints.js';
+import { Reading } from '../shared/reading.js';
+import { editMap, overdueTable, readRestraints, type RestraintOptions, shownAction } from '../shared/restraints.js';
 
 export async function approve(options: RestraintOptions): Promise<number> {
-  const { client, installed, snapshot, pauses, braked: held, complete } = await readOverdue(options);
+  const reading = await Reading.begin(options);
+  const pauses = await readRestraints(reading, options);
+  const [{ client, installed, isComplete: complete }, snapshot] = [reading, reading.snapshot()];
+  const held = heldIn(snapshot).braked;
   const { now } = snapshot;
   const listed = held.slice(0, MOST_APPROVED);
   const say = options.output === 'json' ? note : print;
@@ -23,14 +27,14 @@ export async function approve(options: RestraintOptions): Promise<number> {
     );
   } else {
     [`Held by the brake (${held.length})`, ...overdueTable(listed)].forEach((line) => say(line));
-    requireTerminal('approve', options);
-    if (!(await confirmed(`Have ${count(listed.length, 'object')} deleted when due?`, options))) return EXIT.failed;
+    if (!(await confirmed('approve', `Have ${count(listed.length, 'object')} deleted when due?`, options)))
+      return EXIT.failed;
     const stored = await client.get<RawConfigMap>(KINDS.ConfigMap, { ...installed, name: APPROVALS_MAP });
     const lapsed = Object.entries(stored?.data ?? {}).filter(([, text]) => hasLapsed(text, now));
     const entries = Object.fromEntries(lapsed.map(([key]) => [key, undefined]));
     // This process knows the cluster's time only to the second.
     const at = latest([now, ...listed.map(({ plan }) => promisedBy([plan]).change?.at)]);
-    await editMap(client, installed, APPROVALS_MAP, { ...entries, [crypto.randomUUID()]: storedApproval(listed, at) });
+    await editMap(reading, APPROVALS_MAP, { ...entries, [crypto.randomUUID()]: storedApproval(listed, at) });
     say(`Approved ${count(listed.length, 'delete')}. Each is made when it is due.`);
   }
   if (held.length > listed.length) note(`${held.length - listed.length} more are held. Run this again in a minute.`);

@@ -1,41 +1,41 @@
+import { formatAge } from '../../src/base/duration.js';
 import { nameOf } from '../../src/base/text.js';
 import { formatTime } from '../../src/base/time.js';
 import { treeOf } from '../../src/features/teardown/teardown.js';
-import { forecastOf } from '../../src/inspect/forecast.js';
+import { type Forecast, forecastOf } from '../../src/inspect/forecast.js';
 import { holdsAround } from '../../src/inspect/restraints.js';
 import { scopeIn } from '../../src/inspect/snapshot.js';
-import { eventsOn } from '../../src/kube/pod-events.js';
 import { NAME } from '../../src/model/names.js';
 import { isPod, isTerminating, namespaceOf } from '../../src/model/objects.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
-import { note, pasteable, print, printJson, table } from '../shared/output.js';
-import { findSubject, linesOf, readAround } from '../shared/subject.js';
+import { pasteable, print, printJson, table } from '../shared/output.js';
+import { findSubject, readAround } from '../shared/subject.js';
 import { settingsOf } from './settings.js';
 import { branchesOf, treeRows } from './tree.js';
 
 const FORECASTS_SHOWN = 10;
 
 export async function explain(typed: string, options: ClusterOptions): Promise<number> {
-  const subject = await findSubject('explain', typed, options);
-  const { client, installed, object } = subject;
+  const [reading, object] = await findSubject('explain', typed, options);
+  const { installed } = reading;
   const [namespace, isNamespace] = [namespaceOf(object), object.kind === 'Namespace'];
-  const reading = await readAround(subject);
+  await readAround(reading, object);
   const shown = new Set([object, ...treeOf({ object }, reading.index)].map(({ uid }) => uid));
-  const [pauses, refusals, events] = await Promise.all([
-    reading.pauses(installed),
+  const [pauses] = await Promise.all([
+    reading.pauses(),
     reading.refusals(),
     // They only sharpen a cause.
-    isPod(object) && object.startup ? eventsOn(client, object).catch(() => []) : [],
+    reading.events((each) => each === object && isPod(each) && !!each.startup, `involvedObject.uid=${object.uid}`, []),
     // What becomes of a pod that runs, or has ended, does not turn on its node while that exists.
     reading.nodes((pod) => (pod.startup !== undefined || isTerminating(pod)) && shown.has(pod.uid)),
     reading.createFailures(),
   ]);
 
-  const snapshot = reading.snapshot(installed);
+  const snapshot = reading.snapshot();
   const scope = scopeIn(snapshot, object);
   const mode = scope.namespace ? scope.mode : 'unknown';
   const [tree, settings] = [branchesOf(scope, reading.index), settingsOf(scope)];
-  const forecasts = [...holdsAround(scope, snapshot, pauses), ...forecastOf(object, snapshot, { refusals, events })];
+  const forecasts = [...holdsAround(scope, snapshot, pauses), ...forecastOf(object, snapshot)];
   if (options.output === 'json') {
     const next = forecasts.map(({ at, text, command }) => ({
       at: at && formatTime(at),
@@ -57,11 +57,16 @@ export async function explain(typed: string, options: ClusterOptions): Promise<n
       '',
     );
     print(...table([['SETTING', 'VALUE', 'FROM'], ...rows], '  '), '', 'What happens next');
-    for (const forecast of forecasts.slice(0, FORECASTS_SHOWN)) print(...linesOf(forecast, snapshot.now, options));
+    for (const forecast of forecasts.slice(0, FORECASTS_SHOWN)) print(linesOf(forecast, snapshot.now, options));
     if (forecasts.length > FORECASTS_SHOWN)
       print(`  and ${forecasts.length - FORECASTS_SHOWN} more, which -o json lists`);
     if (installed.service === 'absent') print('', `No ${NAME} is running, so it does nothing until one starts.`);
   }
-  reading.describeGaps([...reading.gaps, ...reading.extraGaps]).forEach(note);
-  return reading.gaps.length === 0 ? EXIT.ok : EXIT.incomplete;
+  reading.noteGaps([...reading.gaps, ...reading.extraGaps]);
+  return reading.isComplete ? EXIT.ok : EXIT.incomplete;
+}
+
+function linesOf({ at, text, command }: Forecast, now: number, options: ClusterOptions): string[] {
+  const when = at === undefined ? '' : `${formatTime(at)} (${at > now ? `in ${formatAge(at - now)}` : 'due now'}): `;
+  return [`  - ${when}${text}`, ...(command ? [`      ${pasteable(command, options)}`] : [])];
 }

@@ -9,9 +9,7 @@ import { KINDS } from '../../src/model/kinds.js';
 import { NAME } from '../../src/model/names.js';
 import { hasOurFinalizer, isTerminating, type KubeObject } from '../../src/model/objects.js';
 import { trim } from '../../src/model/trim.js';
-import { type AskingOptions, confirmed, requireTerminal } from '../shared/confirm.js';
-import { connect } from '../shared/connect.js';
-import { findService } from '../shared/installed.js';
+import { type AskingOptions, confirmed } from '../shared/confirm.js';
 import { refuseMalformed } from '../shared/object-name.js';
 import { EXIT } from '../shared/options.js';
 import { note, print, printJson, table } from '../shared/output.js';
@@ -23,18 +21,16 @@ const ATTEMPTS = 5;
 
 export async function free(typed: string | undefined, options: AskingOptions): Promise<number> {
   if (typed !== undefined) refuseMalformed('free', typed);
-  const client = await connect(options);
-  const installed = await findService(client);
-  const reading = new Reading(client);
-  const { namespace, subject, held } = await findHeld(client, reading, installed, typed, options);
+  const reading = await Reading.begin(options);
+  const { client, installed } = reading;
+  const { namespace, subject, held } = await findHeld(reading, typed, options);
   const say = options.output === 'json' ? note : print;
-  reading.describeGaps().forEach(note);
+  reading.noteGaps();
 
   if (held.length > 0) {
     const rows = held.map((each) => [nameOf(each), fateOf(each)]);
     [`With our finalizer in ${namespace} (${held.length})`, ...table(rows, '  ')].forEach((line) => say(line));
-    requireTerminal('free', options);
-    if (!(await confirmed(`Take it off ${count(held.length, 'object')}?`, options))) return EXIT.failed;
+    if (!(await confirmed('free', `Take it off ${count(held.length, 'object')}?`, options))) return EXIT.failed;
   }
   const writes = new FairLimiter(WRITES_IN_FLIGHT);
   const freed: KubeObject[] = [];
@@ -50,7 +46,7 @@ export async function free(typed: string | undefined, options: AskingOptions): P
     ),
   );
 
-  const complete = reading.gaps.length === 0;
+  const complete = reading.isComplete;
   if (options.output === 'json') {
     printJson({ complete, namespace, freed: freed.map(nameOf).sort(), problems, unread: reading.gaps });
   } else if (held.length > 0) print(`Freed ${count(freed.length, 'object')}.`, problems);

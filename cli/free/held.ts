@@ -1,11 +1,10 @@
 import { UserError } from '../../src/base/errors.js';
 import { nameOf } from '../../src/base/text.js';
 import { treeOf } from '../../src/features/teardown/teardown.js';
-import type { KubeClient } from '../../src/kube/api/client.js';
 import { CHILD_KIND, isWorkloadKind, type Kind, KINDS, kindsWith } from '../../src/model/kinds.js';
 import { controllerOf, hasOurFinalizer, type KubeObject } from '../../src/model/objects.js';
+import type { OwnerName } from '../../src/model/owner-name.js';
 import { trim } from '../../src/model/trim.js';
-import type { Installed } from '../shared/installed.js';
 import { parseObjectName } from '../shared/object-name.js';
 import type { ClusterOptions } from '../shared/options.js';
 import { type Reading, servedParentKinds } from '../shared/reading.js';
@@ -19,18 +18,13 @@ export interface Held {
 }
 
 /** What has our finalizer: in a namespace, or of one parent and the parents that it has made. */
-export async function findHeld(
-  client: KubeClient,
-  reading: Reading,
-  installed: Installed,
-  typed: string | undefined,
-  options: ClusterOptions,
-): Promise<Held> {
+export async function findHeld(reading: Reading, typed: string | undefined, options: ClusterOptions): Promise<Held> {
+  const { client } = reading;
   let namespace = options.namespace ?? client.contextNamespace ?? 'default';
   const parentKinds = [...(await servedParentKinds(client)), ...kindsWith('dropped')];
   const list = (kinds: readonly Kind[]): Promise<unknown> =>
     Promise.all(kinds.map((kind) => reading.list(kind, namespace)));
-  const named = typed === undefined ? undefined : await readName(client, typed, namespace, installed);
+  const named = typed === undefined ? undefined : await readName(reading, typed, namespace);
 
   if (!named || named.kind === 'Namespace') {
     namespace = named?.name ?? namespace;
@@ -49,12 +43,8 @@ export async function findHeld(
 }
 
 /** It may be of a kind that the service does not name, or no longer. */
-async function readName(
-  client: KubeClient,
-  typed: string,
-  namespace: string,
-  { leader }: Installed,
-): Promise<{ kind: Kind; name: string }> {
+async function readName({ client, installed }: Reading, typed: string, namespace: string): Promise<OwnerName> {
+  const { leader } = installed;
   try {
     return parseObjectName('free', typed, leader);
   } catch {

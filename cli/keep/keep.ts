@@ -23,19 +23,19 @@ const ACCEPTED = 'a duration such as 2h, a time such as 2030-01-31T18:00:00Z, or
 
 export async function keep(typed: string, howLong: string, options: KeepOptions): Promise<number> {
   const untilFrom = readHowLong(howLong);
-  const subject = await findSubject('keep', typed, options);
-  const { client, installed } = subject;
+  const [reading, found] = await findSubject('keep', typed, options);
+  const { client } = reading;
   const now = client.clock.now();
-  const [asked, standing = 0] = [untilFrom(now), keepUntilOn(subject.object)];
+  const [asked, standing = 0] = [untilFrom(now), keepUntilOn(found)];
   if (asked <= now) throw new UserError(describeBadValue('keep', howLong, 'it has already passed', ACCEPTED));
   if (asked < standing && !options.force) {
-    throw new UserError(`${nameOf(subject.object)} is already kept ${spanOf(standing)}; to shorten that, add --force`);
+    throw new UserError(`${nameOf(found)} is already kept ${spanOf(standing)}; to shorten that, add --force`);
   }
   const text = asked === NEVER ? 'forever' : formatTime(asked);
-  const object = await editVersion({ client }, subject.object, { annotations: { [KEYS['keep-until']]: text } });
+  const object = await editVersion({ client }, found, { annotations: { [KEYS['keep-until']]: text } });
 
-  const reading = await readAround({ ...subject, object });
-  const snapshot = reading.snapshot(installed);
+  await readAround(reading, object);
+  const snapshot = reading.snapshot();
   const scope = scopeIn(snapshot, object);
   const end = endsOf(scope, factsIn(snapshot)).find(({ at }) => at < NEVER);
   if (options.output === 'json') {
@@ -44,7 +44,7 @@ export async function keep(typed: string, howLong: string, options: KeepOptions)
   } else print(`${nameOf(object)} has ${KEYS['keep-until']}=${text}. ${describeEnd(end, asked)}`);
   const why = whyVoid(scope, 'keep-until');
   if (why) note(`Warning: ${KEYS['keep-until']} ${why}`);
-  reading.describeGaps().forEach(note);
+  reading.noteGaps();
   return EXIT.ok;
 }
 

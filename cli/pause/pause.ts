@@ -4,10 +4,10 @@ import { formatTime } from '../../src/base/time.js';
 import { describePause, PAUSE_MAP, pauseKey, storedPause } from '../../src/features/brake/pause.js';
 import { KINDS } from '../../src/model/kinds.js';
 import { NAME } from '../../src/model/names.js';
-import { connect } from '../shared/connect.js';
-import { findService, orUnread } from '../shared/installed.js';
+import { orUnread } from '../shared/installed.js';
 import { EXIT } from '../shared/options.js';
 import { note, print, printJson } from '../shared/output.js';
+import { Reading } from '../shared/reading.js';
 import { editMap, type RestraintOptions } from '../shared/restraints.js';
 
 export interface PauseOptions extends RestraintOptions {
@@ -17,15 +17,15 @@ export interface PauseOptions extends RestraintOptions {
 
 export async function pause(options: PauseOptions): Promise<number> {
   const { namespace, reason } = options;
-  const client = await connect(options);
-  const installed = await findService(client, options.serviceNamespace);
+  const reading = await Reading.begin(options);
+  const { client, installed } = reading;
   // A misspelt name would leave the real namespace running.
   if (namespace && !(await orUnread(client.get(KINDS.Namespace, { name: namespace })))) {
     throw new UserError(`there is no namespace ${namespace}; nothing is paused`);
   }
   const now = client.clock.now();
   const [key, until] = [pauseKey(namespace), now + (options.for ?? NEVER)];
-  await editMap(client, installed, PAUSE_MAP, { [key]: storedPause(now, until, reason) });
+  await editMap(reading, PAUSE_MAP, { [key]: storedPause(now, until, reason) });
 
   if (options.output === 'json') {
     printJson({ paused: true, namespace, until: until < NEVER ? formatTime(until) : undefined, reason });

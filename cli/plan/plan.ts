@@ -6,15 +6,12 @@ import { optedIn } from '../../src/inspect/opt-in.js';
 import { type Step, Timeline } from '../../src/inspect/timeline.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
 import { discover } from '../../src/kube/api/discovery.js';
-import { eventsIn } from '../../src/kube/pod-events.js';
 import { LIST_FLAGS, resolveEntry } from '../../src/model/kind-lists.js';
 import { KINDS, kindsWith, type NamedResource, nameKinds } from '../../src/model/kinds.js';
-import type { PodEvent } from '../../src/model/objects.js';
 import { describeCause, describeHold, fieldsOf, foretellPlan } from '../../src/model/plan-text.js';
-import { connect } from '../shared/connect.js';
-import { findService, type Installed } from '../shared/installed.js';
+import { type Installed } from '../shared/installed.js';
 import { EXIT } from '../shared/options.js';
-import { note, print, printJson, table } from '../shared/output.js';
+import { print, printJson, table } from '../shared/output.js';
 import { Reading } from '../shared/reading.js';
 import { shownAction } from '../shared/restraints.js';
 import { readWorkloads } from '../shared/selection.js';
@@ -23,29 +20,29 @@ import type { PlanOptions } from './options.js';
 import { describeTotals, totalsOf } from './totals.js';
 
 export async function plan(options: PlanOptions): Promise<number> {
-  const client = await connect(options);
-  const installed = await findService(client);
+  const reading = await Reading.begin(options);
+  const { client, installed } = reading;
   const namedBefore = kindsWith('lifetime', 'parent');
   await nameGivenKinds(client, options);
-  const reading = new Reading(client);
-  reading.needsFlagsOf(installed);
-  const { namespace, isSelected } = await readWorkloads(client, reading, options);
-  const pauses = await reading.pauses(installed);
+  reading.needsFlags();
+  const { namespace, isSelected } = await readWorkloads(reading, options);
+  const pauses = await reading.pauses();
 
   const { snapshot, stamped } = optedIn(reading.snapshot(withGivenFlags(installed, options)), options.set ?? {}, {
     flags: installed.flags,
     named: namedBefore,
   });
   const timeline = new Timeline(snapshot, wholeSecond(snapshot.now + options.within));
-  const events = await readEvents(client, reading, timeline.namespacesThatNeedEvents());
+  const needEvents = timeline.objectsThatNeedEvents();
+  await reading.events(({ uid }) => needEvents.has(uid));
   const undated = timeline
     .undatedRuns()
     .filter(isSelected)
     .map((run) => ({ namespace: run.namespace, object: nameOf(run) }));
-  const steps = timeline.play(pauses, events).filter(({ object }) => isSelected(object));
+  const steps = timeline.play(pauses).filter(({ object }) => isSelected(object));
   const totals = totalsOf(steps, stamped.filter(isSelected));
 
-  const complete = reading.gaps.length === 0;
+  const complete = reading.isComplete;
   if (options.output === 'json') {
     const actions = steps.map((step) =>
       Object.assign(
@@ -73,7 +70,7 @@ export async function plan(options: PlanOptions): Promise<number> {
       );
     }
   }
-  reading.describeGaps().forEach(note);
+  reading.noteGaps();
   if (!complete) return EXIT.incomplete;
   return options.exitCode && steps.length > 0 ? EXIT.found : EXIT.ok;
 }
@@ -123,19 +120,4 @@ async function nameGivenKinds(client: KubeClient, options: PlanOptions): Promise
       ? named.filter((each) => each.role === role)
       : kindsWith(role).map((kind) => ({ ...KINDS[kind], role }));
   nameKinds([...listOf('lifetime'), ...listOf('parent')]);
-}
-
-/** By UID. */
-async function readEvents(
-  client: KubeClient,
-  reading: Reading,
-  namespaces: Iterable<string>,
-): Promise<Map<string, PodEvent[]>> {
-  const events = new Map<string, PodEvent[]>();
-  for (const namespace of namespaces) {
-    await reading.attempt({ what: 'events', where: `in ${namespace}` }, async () => {
-      for (const [uid, each] of await eventsIn(client, namespace)) events.set(uid, each);
-    });
-  }
-  return events;
 }

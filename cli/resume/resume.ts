@@ -1,14 +1,18 @@
 import { count } from '../../src/base/text.js';
 import { describePause, PAUSE_MAP, pauseOver } from '../../src/features/brake/pause.js';
+import { heldIn } from '../../src/inspect/restraints.js';
 import { KINDS } from '../../src/model/kinds.js';
-import { confirmed, requireTerminal } from '../shared/confirm.js';
+import { confirmed } from '../shared/confirm.js';
 import { EXIT } from '../shared/options.js';
 import { note, print, printJson } from '../shared/output.js';
-import { readOverdue } from '../shared/overdue.js';
-import { editMap, overdueTable, type RestraintOptions, shownAction } from '../shared/restraints.js';
+import { Reading } from '../shared/reading.js';
+import { editMap, overdueTable, readRestraints, type RestraintOptions, shownAction } from '../shared/restraints.js';
 
 export async function resume(options: RestraintOptions): Promise<number> {
-  const { client, installed, snapshot, pauses, due, braked: held, complete } = await readOverdue(options);
+  const reading = await Reading.begin(options);
+  const pauses = await readRestraints(reading, options);
+  const [{ client, installed, isComplete: complete }, snapshot] = [reading, reading.snapshot()];
+  const { due, braked: held } = heldIn(snapshot);
   const { namespace } = options;
   const { now } = snapshot;
   const lifted = pauses.filter((each) => each.namespace === namespace);
@@ -25,12 +29,11 @@ export async function resume(options: RestraintOptions): Promise<number> {
   if (braked.length > 0) say(`The brake holds ${braked.length} of them until they are approved.`);
   const where = namespace ? `the namespace ${namespace}` : 'the cluster';
   if (wasPaused) {
-    requireTerminal('resume', options);
     const effect = `${count(freed.length - braked.length, 'action')}${complete ? '' : ' or more'} will follow at once`;
-    if (!(await confirmed(`Resume ${where}? ${effect}.`, options))) return EXIT.failed;
+    if (!(await confirmed('resume', `Resume ${where}? ${effect}.`, options))) return EXIT.failed;
   }
   if (lifted.length > 0) {
-    await editMap(client, installed, PAUSE_MAP, Object.fromEntries(lifted.map(({ key }) => [key, undefined])));
+    await editMap(reading, PAUSE_MAP, Object.fromEntries(lifted.map(({ key }) => [key, undefined])));
   }
 
   if (options.output === 'json') {

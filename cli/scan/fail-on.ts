@@ -1,7 +1,7 @@
 import { Option } from 'commander';
 import { UserError } from '../../src/base/errors.js';
 import { alternatives, quote } from '../../src/base/text.js';
-import { type Leak, LEAKS } from '../../src/inspect/leaks.js';
+import { type Leak, LEAKS } from '../../src/inspect/findings.js';
 
 export function failOnOption(): Option {
   return new Option(

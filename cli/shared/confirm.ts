@@ -8,13 +8,10 @@ export interface AskingOptions extends ClusterOptions {
   readonly yes?: boolean;
 }
 
-export function requireTerminal(command: string, { yes }: AskingOptions): void {
-  if (yes || process.stdin.isTTY) return;
-  throw new UserError(`${command} asks before it starts, and there is no terminal to ask on: add --yes`);
-}
-
-export async function confirmed(question: string, { yes }: AskingOptions): Promise<boolean> {
+export async function confirmed(command: string, question: string, { yes }: AskingOptions): Promise<boolean> {
   if (yes) return true;
+  if (!process.stdin.isTTY)
+    throw new UserError(`${command} asks before it starts, and there is no terminal to ask on: add --yes`);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   // Ctrl-C and Ctrl-D close it without an answer.
   const answer = await new Promise<string>((resolve) => {

@@ -2,7 +2,7 @@ import { messageOf, UserError } from '../../src/base/errors.js';
 import { isLeading, type Unread } from '../../src/inspect/health.js';
 import type { Snapshot } from '../../src/inspect/snapshot.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
-import { bulletinOn, flagsOn, kindsOn, leaderOn, type Lease } from '../../src/kube/lease.js';
+import { leaderOn, type Lease } from '../../src/kube/lease.js';
 import type { Bulletin, Leader } from '../../src/model/bulletin.js';
 import { KINDS, nameKinds } from '../../src/model/kinds.js';
 import { NAME } from '../../src/model/names.js';
@@ -43,8 +43,8 @@ export async function findService(client: KubeClient, ownNamespace?: string): Pr
   if (lease && 'unread' in lease) return { namespace, flags: {}, registrations, leader: lease, service: 'unknown' };
 
   const leader = leaderOn(lease);
-  nameKinds(kindsOn(lease));
-  const found = { namespace, flags: flagsOn(lease), bulletin: bulletinOn(lease), registrations };
+  nameKinds(leader.bulletin.kinds ?? []);
+  const found = { namespace, flags: leader.flags, bulletin: leader.bulletin, registrations };
   if (isLeading(leader, client.clock.now())) return { ...found, leader, service: 'running' };
   if (lease || ownNamespace || !('unread' in registrations)) return { ...found, leader, service: 'absent' };
   const unread = `there is no Lease in ${namespace}, and the registration that might name another namespace is not readable`;

@@ -1,6 +1,5 @@
 import { commandLine, nameOf, printable } from '../../src/base/text.js';
-import { LEAKS } from '../../src/inspect/leaks.js';
-import type { Finding } from '../../src/inspect/snapshot.js';
+import { type Finding, type Leak, LEAKS } from '../../src/inspect/findings.js';
 import type { ClusterOptions } from './options.js';
 
 /** Every line passes through `printable`, since most of them hold text from the cluster. */
@@ -54,7 +53,7 @@ export function pasteable(words: readonly string[], { kubeconfig, context, as, a
 }
 
 export interface ShownFinding {
-  readonly leak: Finding['leak'];
+  readonly leak: Leak;
   readonly namespace: string;
   readonly object: string;
   readonly why: string;
@@ -62,10 +61,9 @@ export interface ShownFinding {
 }
 
 /** In a stable order, as `-o json` prints them. */
-export function shown(findings: readonly (Finding | undefined)[], options: ClusterOptions): ShownFinding[] {
+export function shown(findings: readonly Finding[], options: ClusterOptions): ShownFinding[] {
   const keyOf = ({ namespace, object, command }: ShownFinding): string => `${namespace} ${object} ${command}`;
   return findings
-    .filter((finding) => finding !== undefined)
     .map(({ leak, object, why, command }) => ({
       leak,
       namespace: object.namespace,

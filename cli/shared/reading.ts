@@ -3,8 +3,6 @@ import { type Approvals, APPROVALS_MAP, approvalsIn } from '../../src/features/b
 import { type Pause, PAUSE_MAP, pausesIn } from '../../src/features/brake/pause.js';
 import { FAILED_CREATE } from '../../src/features/jobs/create-failure.js';
 import { isPodless } from '../../src/features/jobs/podless.js';
-import type { Refusals } from '../../src/inspect/parent-findings.js';
-import { type Origin, originOf } from '../../src/inspect/pod-findings.js';
 import type { Snapshot } from '../../src/inspect/snapshot.js';
 import { hasCode } from '../../src/kube/api/api-error.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
@@ -30,14 +28,10 @@ import {
 } from '../../src/model/objects.js';
 import type { RawConfigMap, RawObject } from '../../src/model/raw.js';
 import { trim } from '../../src/model/trim.js';
-import { type Installed, isInstalled } from './installed.js';
-import { progress } from './output.js';
-
-interface RefusalEvent extends RawObject {
-  readonly involvedObject?: { readonly uid?: string };
-  readonly message?: string;
-  readonly lastTimestamp?: string;
-}
+import { connect } from './connect.js';
+import { findService, type Installed, isInstalled } from './installed.js';
+import type { ClusterOptions } from './options.js';
+import { note, progress } from './output.js';
 
 export interface Gap {
   readonly what: string;
@@ -51,21 +45,30 @@ const READ_WHOLE: readonly Kind[] = ['Pod', 'Node', 'Namespace', 'Job', 'Statefu
 /** Reads as much as the user may, page by page, and keeps count of what could not be read. */
 export class Reading {
   readonly index = new ObjectIndex();
-  /** By the UID of a pod. */
-  readonly origins = new Map<string, Origin | undefined>();
   readonly gaps: Gap[] = [];
   /** What could not be read of that which takes further rights. The reading counts as complete without it. */
   readonly extraGaps: Gap[] = [];
-  readonly #client: KubeClient;
-  readonly #observe: ((object: KubeObject, raw: RawObject) => void) | undefined;
-  readonly #createFailures = new Map<string, PodEvent[]>();
+  readonly client: KubeClient;
+  readonly installed: Installed;
+  /** Is shown each object as it was read. */
+  observe?: (object: KubeObject, raw: RawObject) => void;
+  readonly #events = new Map<string, PodEvent[]>();
   readonly #whole = new Set<string>();
   readonly #report = progress();
   #approvals: Approvals | undefined;
 
-  constructor(client: KubeClient, observe?: (object: KubeObject, raw: RawObject) => void) {
-    this.#client = client;
-    this.#observe = observe;
+  constructor(client: KubeClient, installed: Installed) {
+    this.client = client;
+    this.installed = installed;
+  }
+
+  static async begin(options: ClusterOptions & { readonly serviceNamespace?: string }): Promise<Reading> {
+    const client = await connect(options);
+    return new Reading(client, await findService(client, options.serviceNamespace));
+  }
+
+  get isComplete(): boolean {
+    return this.gaps.length === 0;
   }
 
   /** Every object of a kind in a namespace, or in the cluster. Resolves to whether that worked. */
@@ -76,7 +79,7 @@ export class Reading {
     return this.attempt(
       { what: plural, where: namespace ? `in ${namespace}` : everywhere },
       async () => {
-        for await (const { items } of this.#client.pages(KINDS[kind], { namespace, metadataOnly })) {
+        for await (const { items } of this.client.pages(KINDS[kind], { namespace, metadataOnly })) {
           for (const item of items) this.#keep(kind, item);
           this.#report(`Reading ${plural}; ${this.index.size} objects so far`);
         }
@@ -89,7 +92,7 @@ export class Reading {
   /** Resolves to false only if the API server says that there is no such namespace. */
   async namespace(name: string): Promise<boolean> {
     const read = await this.attempt({ what: `namespace ${name}` }, async () => {
-      const namespace = await this.#client.get(KINDS.Namespace, { name });
+      const namespace = await this.client.get(KINDS.Namespace, { name });
       if (namespace) this.#keep('Namespace', namespace);
     });
     return !read || this.index.find('Namespace', '', name) !== undefined;
@@ -101,27 +104,39 @@ export class Reading {
     await this.list('Node', '', isNeeded ? this.gaps : []);
   }
 
-  /** For the parents read so far that wait for us. */
-  async refusals(): Promise<Refusals> {
-    const waiting = [...this.index.all()].filter((each) => hasOurFinalizer(each) && isTerminating(each));
-    const fieldSelector = `reason=ReleaseRefused,reportingComponent=${NAME}`;
-    const events: RefusalEvent[] = [];
-    for (const namespace of new Set(waiting.map((each) => each.namespace))) {
-      await this.attempt({ what: 'events', where: `in ${namespace}` }, async () => {
-        events.push(...(await this.#client.list<RefusalEvent>(KINDS.Event, { namespace, fieldSelector })));
-      });
+  /** Of the objects read so far that `need` them. */
+  async events(need: (object: KubeObject) => boolean, fieldSelector?: string, gaps = this.gaps): Promise<void> {
+    const objects = [...this.index.all()].filter(need);
+    for (const namespace of new Set(objects.map((each) => each.namespace))) {
+      const read = async (): Promise<void> => {
+        const events = await eventsIn(this.client, namespace, fieldSelector);
+        for (const each of objects)
+          if (each.namespace === namespace) this.#events.set(each.uid, events.get(each.uid) ?? []);
+      };
+      await this.attempt({ what: 'events', where: `in ${namespace}` }, read, gaps);
     }
-    events.sort((a, b) => (a.lastTimestamp ?? '').localeCompare(b.lastTimestamp ?? ''));
-    return new Map(events.map(({ involvedObject, message }) => [involvedObject?.uid ?? '', message ?? '']));
+  }
+
+  /** For the parents that wait for us. */
+  refusals(): Promise<void> {
+    const isWaiting = (each: KubeObject): boolean => hasOurFinalizer(each) && isTerminating(each);
+    return this.events(isWaiting, `reason=ReleaseRefused,reportingComponent=${NAME}`);
+  }
+
+  /** For the Jobs that have no pod: only their Events say why. */
+  createFailures(): Promise<void> {
+    const fieldSelector = `reason=${FAILED_CREATE},involvedObject.kind=Job`;
+    return this.events((each) => isPodless(each, this.index), fieldSelector, this.extraGaps);
   }
 
   /** Reads the brake's approvals too. What cannot be read is taken as absent, and is a gap. */
-  async pauses({ namespace }: Installed): Promise<Pause[]> {
+  async pauses(): Promise<Pause[]> {
+    const { namespace } = this.installed;
     const maps: (RawConfigMap | undefined)[] = [];
     const reads = Object.entries({ 'the pause': PAUSE_MAP, "the brake's approvals": APPROVALS_MAP }).map(
       ([what, name], at) =>
         this.attempt({ what, where: `in ${namespace}` }, async () => {
-          maps[at] = await this.#client.get<RawConfigMap>(KINDS.ConfigMap, { namespace, name });
+          maps[at] = await this.client.get<RawConfigMap>(KINDS.ConfigMap, { namespace, name });
         }),
     );
     await Promise.all(reads);
@@ -129,26 +144,13 @@ export class Reading {
     return pausesIn(maps[0]?.data);
   }
 
-  needsFlagsOf({ leader }: Installed): void {
+  needsFlags(): void {
+    const { leader } = this.installed;
     if ('unread' in leader)
       this.gaps.push({ what: "the service's flags, which may replace a default", why: leader.unread });
   }
 
-  /** For the Jobs read so far that have no pod: only their Events say why. */
-  async createFailures(): Promise<void> {
-    const jobs = [...this.index.all()].filter((each) => isPodless(each, this.index));
-    const fieldSelector = `reason=${FAILED_CREATE},involvedObject.kind=Job`;
-    for (const namespace of new Set(jobs.map((job) => job.namespace))) {
-      const read = async (): Promise<void> => {
-        const events = await eventsIn(this.#client, namespace, fieldSelector);
-        for (const job of jobs)
-          if (job.namespace === namespace) this.#createFailures.set(job.uid, events.get(job.uid) ?? []);
-      };
-      await this.attempt({ what: 'events', where: `in ${namespace}` }, read, this.extraGaps);
-    }
-  }
-
-  snapshot(installed: Installed): Snapshot {
+  snapshot(installed = this.installed): Snapshot {
     const { namespace, flags, service, bulletin } = installed;
     return {
       index: this.index,
@@ -157,26 +159,25 @@ export class Reading {
       isInstalled: service === 'unknown' ? undefined : isInstalled(installed),
       bulletin,
       approvals: this.#approvals,
-      now: this.#client.clock.now(),
+      now: this.client.clock.now(),
       hasAll: (kind, where) => this.#whole.has(`${kind} `) || this.#whole.has(`${kind} ${where}`),
-      createFailuresOf: ({ uid }) => this.#createFailures.get(uid),
+      eventsOf: ({ uid }) => this.#events.get(uid),
     };
   }
 
   /** A line for each place and reason. */
-  describeGaps(gaps: readonly Gap[] = this.gaps): string[] {
+  noteGaps(gaps: readonly Gap[] = this.gaps, effect = ''): void {
     const endingOf = ({ where, why }: Gap): string => `${where ? ` ${where}` : ''}: ${why}`;
-    return [...new Set(gaps.map(endingOf))].map((ending) => {
+    for (const ending of new Set(gaps.map(endingOf))) {
       const things = gaps.filter((gap) => endingOf(gap) === ending).map(({ what }) => what);
-      return `Could not read ${things.sort().join(', ')}${ending}`;
-    });
+      note(`Could not read ${things.sort().join(', ')}${ending}${effect}`);
+    }
   }
 
   #keep(kind: Kind, raw: RawObject): void {
     const object = trim(kind, raw);
     this.index.put(object);
-    this.#observe?.(object, raw);
-    if (kind === 'Pod' && object.ownerReferences.length === 0) this.origins.set(object.uid, originOf(raw));
+    this.observe?.(object, raw);
   }
 
   /** Resolves to whether it worked. If not, it is a gap. */

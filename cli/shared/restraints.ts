@@ -1,7 +1,6 @@
 import { UserError } from '../../src/base/errors.js';
 import type { Action } from '../../src/inspect/restraints.js';
 import { hasCode } from '../../src/kube/api/api-error.js';
-import type { KubeClient } from '../../src/kube/api/client.js';
 import { nameOf } from '../../src/base/text.js';
 import { formatTime } from '../../src/base/time.js';
 import { isEnd } from '../../src/lifetimes/end.js';
@@ -10,20 +9,27 @@ import type { Entries } from '../../src/model/metadata-edit.js';
 import { NAME } from '../../src/model/names.js';
 import { namespaceOf } from '../../src/model/objects.js';
 import type { AskingOptions } from './confirm.js';
-import type { Installed } from './installed.js';
 import { table } from './output.js';
+import type { Pause } from '../../src/features/brake/pause.js';
+import type { Reading } from './reading.js';
+import { readWorkloads } from './selection.js';
 
 export interface RestraintOptions extends AskingOptions {
   readonly serviceNamespace?: string;
 }
 
+/** What `resume` and `approve` read before they ask. Gives the pauses. */
+export async function readRestraints(reading: Reading, options: RestraintOptions): Promise<Pause[]> {
+  reading.needsFlags();
+  await readWorkloads(reading, options);
+  const pauses = await reading.pauses();
+  reading.noteGaps();
+  return pauses;
+}
+
 /** Sets and removes single entries, so that two people at once undo nothing of each other's. */
-export async function editMap(
-  client: KubeClient,
-  { namespace }: Installed,
-  name: string,
-  entries: Entries,
-): Promise<void> {
+export async function editMap({ client, installed }: Reading, name: string, entries: Entries): Promise<void> {
+  const { namespace } = installed;
   const data = Object.fromEntries(Object.entries(entries).map(([key, text]) => [key, text ?? null]));
   const patch = (): Promise<unknown> => client.patch(KINDS.ConfigMap, { namespace, name }, 'merge', { data });
   try {

@@ -1,7 +1,6 @@
 import { UserError } from '../../src/base/errors.js';
 import { quote } from '../../src/base/text.js';
 import { hasCode } from '../../src/kube/api/api-error.js';
-import type { KubeClient } from '../../src/kube/api/client.js';
 import { isNamedKind, type Kind, KINDS, namedKinds, OTHER_KINDS } from '../../src/model/kinds.js';
 import type { KubeObject } from '../../src/model/objects.js';
 import type { ClusterOptions } from './options.js';
@@ -22,12 +21,12 @@ export interface Selected {
 
 /** Reads pods, parents, the kinds that `findService` has learnt of, namespaces, nodes, `more` and `extra`, in the namespaces that were asked for. */
 export async function readWorkloads(
-  client: KubeClient,
   reading: Reading,
   selection: Selection,
   more: readonly Kind[] = [],
   extra: readonly Kind[] = [],
 ): Promise<Selected> {
+  const { client } = reading;
   // As in kubectl, -A wins over -n.
   let namespace = selection.allNamespaces ? undefined : selection.namespace;
   // Pods come first: an owner or node is older than its pods, so one that a later list lacks has really gone.

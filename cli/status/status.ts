@@ -1,8 +1,8 @@
 import { UserError } from '../../src/base/errors.js';
+import type { Finding } from '../../src/inspect/findings.js';
 import { type Check, diagnose } from '../../src/inspect/health.js';
-import { waitingFinding } from '../../src/inspect/parent-findings.js';
-import { restraintChecks } from '../../src/inspect/restraint-checks.js';
-import type { Finding } from '../../src/inspect/snapshot.js';
+import { refusalOf, waitingParent } from '../../src/inspect/parent-findings.js';
+import { scopeIn } from '../../src/inspect/snapshot.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
 import { LABELS, NAME } from '../../src/model/names.js';
 import { hasOurFinalizer, isTerminating } from '../../src/model/objects.js';
@@ -10,20 +10,20 @@ import { modeOf, ownText } from '../../src/model/scope.js';
 import { connect } from '../shared/connect.js';
 import { findService, type Installed, isInstalled } from '../shared/installed.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
-import { note, pasteable, print, printJson, shown, type ShownFinding, table } from '../shared/output.js';
+import { pasteable, print, printJson, shown, type ShownFinding, table } from '../shared/output.js';
 import { Reading, servedParentKinds } from '../shared/reading.js';
 import { gatherFacts } from './facts.js';
 
 export async function status(options: ClusterOptions): Promise<number> {
   const client = await connect(options);
-  const reading = new Reading(client);
   const installed = await locateService(client, options.namespace);
+  const reading = new Reading(client, installed);
   // The Lease is judged as of its reading: the probes that follow may take seconds.
   const readAt = client.clock.now();
   const only = options.namespace === installed.namespace ? undefined : options.namespace;
   if (!only) await reading.list('Namespace');
   else if (!(await reading.namespace(only))) throw new UserError(`there is no namespace ${only}`);
-  const sawNamespaces = reading.gaps.length === 0;
+  const sawNamespaces = reading.isComplete;
   const namespaces = [...reading.index.all()]
     .map((namespace) => ({
       name: namespace.name,
@@ -34,21 +34,8 @@ export async function status(options: ClusterOptions): Promise<number> {
     .filter(({ mode }) => mode !== 'off');
   const enforced = namespaces.find(({ mode }) => mode === 'enforce')?.name;
   const facts = await gatherFacts(client, installed, enforced);
-  const { flags, bulletin } = installed;
-  const { working, checks } = diagnose(
-    {
-      ...facts,
-      flags,
-      unwatched: bulletin?.unwatched,
-      unserved: bulletin?.unserved,
-      kinds: bulletin?.kinds,
-      kubelets: bulletin?.kubelets,
-    },
-    readAt,
-  );
-  checks.push(...restraintChecks(await reading.pauses(installed), installed, readAt));
-  const parents = await waitingParents(client, reading, installed, only);
-  const [waiting, refused] = [shown(parents.waiting, options), shown(parents.refused, options)];
+  const { working, checks } = diagnose({ ...facts, pauses: await reading.pauses() }, readAt);
+  const [waiting = [], refused = []] = (await waitingParents(reading, only)).map((each) => shown(each, options));
 
   if (options.output === 'json') {
     const { namespace } = installed;
@@ -64,9 +51,9 @@ export async function status(options: ClusterOptions): Promise<number> {
       print('', `Until it is back, a parent that has our finalizer cannot be deleted. To let one go: ${free}`);
     }
   }
-  reading.describeGaps().forEach(note);
+  reading.noteGaps();
   if (working === false) return EXIT.failed;
-  return working && reading.gaps.length === 0 ? EXIT.ok : EXIT.incomplete;
+  return working && reading.isComplete ? EXIT.ok : EXIT.incomplete;
 }
 
 /** `-n` is as likely to be a tenant's namespace, so it is taken for the service's own only if nothing names another. */
@@ -90,23 +77,20 @@ function verdictOn(working: boolean | undefined, checks: readonly Check[], insta
   return `${NAME} is NOT working${noTrace ? ': it is not installed, or has never started' : ''}.`;
 }
 
-async function waitingParents(
-  client: KubeClient,
-  reading: Reading,
-  installed: Installed,
-  only: string | undefined,
-): Promise<Record<'waiting' | 'refused', Finding[]>> {
-  await Promise.all((await servedParentKinds(client)).map((kind) => reading.list(kind, only)));
+/** Those that wait, and those whose release is refused. */
+async function waitingParents(reading: Reading, only: string | undefined): Promise<Finding[][]> {
+  await Promise.all((await servedParentKinds(reading.client)).map((kind) => reading.list(kind, only)));
   const held = [...reading.index.all()].filter((each) => hasOurFinalizer(each) && isTerminating(each));
   for (const namespace of new Set(held.map((each) => each.namespace))) await reading.list('Pod', namespace);
   if (held.length > 0) await reading.nodes();
-  const refusals = await reading.refusals();
-  const snapshot = reading.snapshot(installed);
-  const findings = held.flatMap((parent) => waitingFinding(parent, snapshot, refusals) ?? []);
-  return {
-    waiting: findings.filter(({ object }) => !refusals.has(object.uid ?? '')),
-    refused: findings.filter(({ object }) => refusals.has(object.uid ?? '')),
-  };
+  await reading.refusals();
+  const snapshot = reading.snapshot();
+  return [false, true].map((isRefused) =>
+    held.flatMap((object) => {
+      const sign = isRefused === !!refusalOf(object, snapshot) && waitingParent(scopeIn(snapshot, object), snapshot);
+      return sign ? { leak: 'waiting', object, ...sign } : [];
+    }),
+  );
 }
 
 function printNamespaces(

@@ -8,7 +8,7 @@ import type { KubeClient, NamedAddress } from '../../src/kube/api/client.js';
 import { type Kind, KINDS } from '../../src/model/kinds.js';
 import { CERTIFICATE_SECRET, KEY_SECRET, LABELS, LEDGER_LEASE, NAME } from '../../src/model/names.js';
 import { CONFIGURATION_KINDS } from '../../webhooks/configurations.js';
-import { type AskingOptions, confirmed, requireTerminal } from '../shared/confirm.js';
+import { type AskingOptions, confirmed } from '../shared/confirm.js';
 import { connect } from '../shared/connect.js';
 import { findService, readRegistrations, registeredNamespace } from '../shared/installed.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
@@ -17,14 +17,13 @@ import { stopService } from './stop-service.js';
 import { stripStamps } from './strip-stamps.js';
 
 export async function uninstall(options: AskingOptions): Promise<number> {
-  requireTerminal('uninstall', options);
   const client = await connect(options);
   const registered = registeredNamespace(await readRegistrations(client));
   const namespace = options.namespace ?? registered ?? NAME;
   if (registered && registered !== namespace) {
     throw new UserError(`${NAME} is registered from the namespace ${registered}, not ${namespace}; nothing is changed`);
   }
-  if (!(await confirmed(`Stop ${NAME} in ${namespace} and take it out of ${client.server}?`, options)))
+  if (!(await confirmed('uninstall', `Stop ${NAME} in ${namespace} and take it out of ${client.server}?`, options)))
     return EXIT.failed;
 
   const deleted: string[] = [];

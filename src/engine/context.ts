@@ -3,7 +3,7 @@ import type { ChangeListener, ClusterCache } from '../kube/cache/cluster-cache.j
 import type { EventRecorder } from '../kube/events.js';
 import type { LiveReads } from '../kube/live-reads.js';
 import type { NamedKinds } from '../kube/named-kinds.js';
-import type { Bulletin, LastLeader, Tuning } from '../model/bulletin.js';
+import type { Bulletin, Leader, Tuning } from '../model/bulletin.js';
 import type { Plan } from '../model/plan.js';
 import type { Scope } from '../model/scope.js';
 import type { Bulkhead } from './bulkhead.js';
@@ -14,7 +14,7 @@ import type { Bulkhead } from './bulkhead.js';
  */
 export interface Context extends Runtime {
   readonly startedAt: number;
-  readonly lastLeader?: LastLeader;
+  readonly lastLeader?: Leader;
   /** How far the cluster's clock jumped forward just before. */
   readonly jumpedMs: number;
   /** For signing marks. */

@@ -9,8 +9,9 @@ import { controllerOf, isTerminating, kubectl, type Pod } from '../model/objects
 import type { RawPod } from '../model/raw.js';
 import { resolve, type Scope } from '../model/scope.js';
 import { KEYS } from '../model/settings.js';
+import type { Traces } from './findings.js';
 import { adviseRemoval, jobOf } from './removal.js';
-import type { Finding, Snapshot } from './snapshot.js';
+import type { Sign, Snapshot } from './snapshot.js';
 
 /** Time enough for a helper to flush what it holds and end by itself. */
 const HELPER_PATIENCE_MS = 5 * MINUTE;
@@ -18,7 +19,7 @@ const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
 /** Injectors put these first, so that they start before the main container. */
 const PUT_FIRST = /^((istio|linkerd|cloud-?sql)-proxy|envoy|vault-agent|daprd)$/;
 
-export function longInitFinding(scope: Scope<Pod>, { now }: Snapshot): Finding | undefined {
+export function longInit(scope: Scope<Pod>, { now }: Snapshot): Sign | undefined {
   const pod = scope.object;
   if (!isUnstarted(pod) || !pod.startup.initRun) return undefined;
   const { name, since = now } = pod.startup.initRun;
@@ -26,7 +27,7 @@ export function longInitFinding(scope: Scope<Pod>, { now }: Snapshot): Finding |
   if (now - since < (source === 'default' ? HOUR : limit)) return undefined;
   const bound = source === 'default' ? `. ${KEYS['init-timeout']} would bound that` : '';
   const why = `init container ${quote(name)} has run for ${formatAge(now - since)}, so the pod has not started${bound}`;
-  return { leak: 'init', object: pod, why, command: kubectl(pod, 'logs', nameOf(pod), '-c', name, '--tail=20') };
+  return { why, command: kubectl(pod, 'logs', nameOf(pod), '-c', name, '--tail=20') };
 }
 
 /** A pod's main container has ended for good, and others keep the pod Running. */
@@ -49,7 +50,11 @@ export function lingeringIn({ metadata, spec, status }: RawPod): Lingering | und
   return main && endedAt && helpers.length > 0 ? { main, endedAt, helpers } : undefined;
 }
 
-export function helperFinding(pod: Pod, lingering: Lingering | undefined, snapshot: Snapshot): Finding | undefined {
+export function lingeringHelper(
+  { object: pod }: Scope<Pod>,
+  snapshot: Snapshot,
+  { lingering }: Traces,
+): Sign | undefined {
   const { now } = snapshot;
   const job = controllerOf(pod);
   if (!lingering || !job || workloadKindOf(job) !== 'Job' || isTerminating(pod)) return undefined;
@@ -58,20 +63,20 @@ export function helperFinding(pod: Pod, lingering: Lingering | undefined, snapsh
   const cause = `container ${quote(main)} ended ${formatAge(now - endedAt)} ago, and ${nameOf(job)} still waits for ${helpers.map(quote).join(', ')}`;
   const cure = 'A native sidecar, which is an init container with restartPolicy: Always, ends with the main one';
   // The Job would run a deleted pod's work again.
-  return { leak: 'helper', object: pod, ...adviseRemoval(`${cause}. ${cure}`, jobOf(pod, job, snapshot), snapshot) };
+  return adviseRemoval(`${cause}. ${cure}`, jobOf(pod, job, snapshot), snapshot);
 }
 
-export function podlessFinding(scope: Scope, snapshot: Snapshot): Finding | undefined {
+export function podlessJob(scope: Scope, snapshot: Snapshot): Sign | undefined {
   const job = scope.object;
   if (!isPodless(job, snapshot.index)) return undefined;
-  const events = snapshot.createFailuresOf?.(job);
+  const events = snapshot.eventsOf?.(job);
   const failure = createFailureIn(events ?? []);
   const idle = snapshot.now - latest([job.startedAt, job.createdAt]);
   const isOverdue = idle >= (resolve(podScopeOf(scope, job), 'pending-timeout').value ?? NEVER);
   if (!isOverdue && (!failure || failure.queue)) return undefined;
 
   const why = `it has created no pod in ${formatAge(idle)}: ${failure?.text ?? (events ? NO_KNOWN_CAUSE : 'its Events could not be read')}`;
-  if (failure && !failure.queue) return { leak: 'podless', object: job, ...adviseRemoval(why, job, snapshot) };
+  if (failure && !failure.queue) return adviseRemoval(why, job, snapshot);
   const command = kubectl(job, 'describe', failure?.queue === 'quota' ? 'resourcequota' : nameOf(job));
-  return { leak: 'podless', object: job, why, command };
+  return { why, command };
 }

@@ -11,8 +11,9 @@ import { spellKindOf } from '../model/owner-kinds.js';
 import { isScratch } from '../model/pod-roles.js';
 import { ownText, resolve, type Scope, topOf } from '../model/scope.js';
 import { KEYS } from '../model/settings.js';
+import type { Finding } from './findings.js';
 import { isKept } from './removal.js';
-import { factsIn, type Finding, scopeIn, type Snapshot } from './snapshot.js';
+import { factsIn, scopeIn, type Snapshot } from './snapshot.js';
 
 /** Keeps a command within what a terminal takes. */
 const MOST_IN_COMMAND = 100;

@@ -25,7 +25,6 @@ import {
   kubectl,
   namespaceOf,
   type Pod,
-  type PodEvent,
   type KubeObject,
 } from '../model/objects.js';
 import { foretellPlan, willIn } from '../model/plan-text.js';
@@ -33,7 +32,7 @@ import type { Facts } from '../model/plan.js';
 import { isScratch, wasFailedByUs } from '../model/pod-roles.js';
 import { awaitedOwner } from '../model/references.js';
 import { isManaged, neverManaged, type Scope, wantsTeardown } from '../model/scope.js';
-import { type Refusals, waitOf } from './parent-findings.js';
+import { waitOf } from './parent-findings.js';
 import { factsIn, isNodeGone, plansFor, scopeIn, type Snapshot } from './snapshot.js';
 
 /** One thing that will happen, or that holds. */
@@ -43,31 +42,25 @@ export interface Forecast {
   readonly command?: readonly string[];
 }
 
-export interface Evidence {
-  readonly refusals: Refusals;
-  /** The Events of the object, if it is a pod. */
-  readonly events: readonly PodEvent[];
-}
-
 /** What happens next to an object, to the owners that would take it along and to what is below it. */
-export function forecastOf(object: KubeObject, snapshot: Snapshot, { refusals, events }: Evidence): Forecast[] {
+export function forecastOf(object: KubeObject, snapshot: Snapshot): Forecast[] {
   const scope = scopeIn(snapshot, object);
   const standing =
-    isParent(object) && isTerminating(object) ? teardownOf(scope, snapshot, refusals) : standingOf(scope, snapshot);
+    isParent(object) && isTerminating(object) ? teardownOf(scope, snapshot) : standingOf(scope, snapshot);
   if (!scope.namespace) return [{ text: 'Unknown: its namespace could not be read, and with it the mode.' }];
 
   const around = object.kind === 'Namespace' || !isNamedKind('Namespace') ? [] : [scope.namespace];
   const timed = [object, ...scope.owners, ...around, ...treeOf(scope, snapshot.index)]
-    .flatMap((each) => timedForecastsOf(scopeIn(snapshot, each), snapshot, each === object ? events : []))
+    .flatMap((each) => timedForecastsOf(scopeIn(snapshot, each), snapshot))
     .sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
   const all = [...standing, ...timed];
   return all.length > 0 ? all : [{ text: 'Nothing: no deadline or lifetime applies to it now.' }];
 }
 
-function teardownOf(scope: Scope, snapshot: Snapshot, refusals: Refusals): Forecast[] {
+function teardownOf(scope: Scope, snapshot: Snapshot): Forecast[] {
   const at = hasOurFinalizer(scope.object) && teardownStepOf(scope).step === 'tear-down' ? giveUpTime(scope) : NEVER;
   const text = `${nameOf(scope.object)} will be released, whatever is left, because its teardown-timeout is over.`;
-  const { text: cause, command, endsWait } = waitOf(scope.object, snapshot, refusals);
+  const { text: cause, command, endsWait } = waitOf(scope.object, snapshot);
   return [
     { text: `${cause} ${endsWait ? 'To stop waiting' : 'For more'}:`, command },
     ...(at < NEVER ? [{ at, text }] : []),
@@ -130,9 +123,9 @@ function afterItsEnd({ mode }: Scope, ttlOf: (failed: boolean) => number): Forec
   return times.length > 0 ? [{ text: `It ${willIn(mode)} be deleted ${times.join(', or ')}.` }] : [];
 }
 
-function timedForecastsOf(scope: Scope, snapshot: Snapshot, events: readonly PodEvent[]): Forecast[] {
+function timedForecastsOf(scope: Scope, snapshot: Snapshot): Forecast[] {
   const { object, mode } = scope;
-  const facts = factsIn(snapshot, isPod(object) ? events : snapshot.createFailuresOf?.(object));
+  const facts = factsIn(snapshot, object);
   const ifSeenLongAgo = plansFor(scope, { ...facts, firstSeen: (_, since = 0) => since });
   const forecasts = plansFor(scope, facts).flatMap((plan): Forecast[] => {
     // Only the leader knows when it first saw something. It was no later than now.

@@ -1,11 +1,12 @@
-import { formatAge } from '../base/duration.js';
+import { formatAge, NEVER } from '../base/duration.js';
 import { count } from '../base/text.js';
 import { formatTime } from '../base/time.js';
+import { limitOf } from '../features/brake/brake.js';
+import { type Pause, describePause } from '../features/brake/pause.js';
 import { describeCount } from '../features/scratch/sessions.js';
 import type { Bulletin, Leader } from '../model/bulletin.js';
 import { pluralOf } from '../model/kinds.js';
 import { NAME } from '../model/names.js';
-import type { Strings } from '../model/objects.js';
 import type { Installation } from '../model/scope.js';
 import { KEYS, SETTINGS } from '../model/settings.js';
 
@@ -33,11 +34,7 @@ export interface ServiceFacts {
   readonly url?: { readonly problem: string | undefined };
   readonly certificate?: CertificateFacts;
   readonly leader: Leader | Unread;
-  readonly flags?: Installation['flags'];
-  readonly unwatched?: Strings;
-  readonly kinds?: Bulletin['kinds'];
-  readonly unserved?: Strings;
-  readonly kubelets?: Bulletin['kubelets'];
+  readonly pauses?: readonly Pause[];
 }
 
 export interface Check {
@@ -54,6 +51,7 @@ export function isLeading({ holder, expiresAt }: Leader, now: number): boolean {
 
 /** The service works if the API server reaches it and a leader acts. The other checks name the cause when not. */
 export function diagnose(facts: ServiceFacts, now: number): { working: boolean | undefined; checks: Check[] } {
+  const { flags = {}, bulletin = {} } = facts.leader as Partial<Leader>;
   const checks: Check[] = [];
   function add<T extends object>(check: string, fact: T | Unread | undefined, judge: (fact: T) => Judged): void {
     if (!fact) return;
@@ -80,23 +78,28 @@ export function diagnose(facts: ServiceFacts, now: number): { working: boolean |
     return ['failed', `the API server does not reach it: ${callError ?? `a bad mode label got through${guess}`}`];
   });
   add('leader', facts.leader, (leader) => judgeLeader(leader, facts.namespace, now));
-  for (const [resource, problem] of Object.entries(facts.unwatched ?? {})) {
+  for (const [resource, problem] of Object.entries(bulletin.unwatched ?? {})) {
     checks.push({ check: 'watches', result: 'failed', detail: `what needs ${resource} has stopped: ${problem}` });
   }
-  checks.push(...kindChecks(facts));
-  for (const [node, sessions] of Object.entries(facts.kubelets ?? {})) {
+  checks.push(...kindChecks(bulletin));
+  for (const [node, sessions] of Object.entries(bulletin.kubelets ?? {})) {
     const detail = `detached-ttl is held up: ${describeCount(node, sessions)}`;
     checks.push({ check: 'sessions', result: sessions.problem === undefined ? 'ok' : 'warning', detail });
   }
-  const ignoring = describeIgnoreFlag(facts.flags ?? {});
+  const ignoring = describeIgnoreFlag(flags);
   if (ignoring) checks.push({ check: 'settings', result: 'warning', detail: ignoring });
+  for (const pause of facts.pauses ?? []) {
+    if (pause.until > now) checks.push({ check: 'pause', result: 'warning', detail: describePause(pause) });
+  }
+  if (bulletin.clusterBrake !== undefined) add('brake', bulletin, () => judgeBrake(flags, bulletin));
+  if (flags.ceilings) checks.push({ check: 'ceilings', result: 'ok', detail: flags.ceilings });
 
   const resultOf = (name: string): Check['result'] | undefined => checks.find(({ check }) => check === name)?.result;
   if (checks.some(({ result }) => result === 'failed')) return { working: false, checks };
   return { working: resultOf('webhook') === 'ok' && resultOf('leader') === 'ok' ? true : undefined, checks };
 }
 
-function kindChecks({ kinds = [], unserved = {}, unwatched = {} }: ServiceFacts): Check[] {
+function kindChecks({ kinds = [], unserved = {}, unwatched = {} }: Bulletin): Check[] {
   const check = 'kinds';
   const named = kinds.filter((each) => each.role !== 'dropped' && !(pluralOf(each) in unwatched));
   const names = named.map((each) => pluralOf(each) + (each.role === 'parent' ? ' (parent)' : ''));
@@ -114,6 +117,16 @@ function kindChecks({ kinds = [], unserved = {}, unwatched = {} }: ServiceFacts)
       return { check, result: 'warning', detail: `${name} is no longer a parent kind, and ${state}` };
     }),
   ];
+}
+
+function judgeBrake(flags: Installation['flags'], { braked = {}, clusterBrake }: Bulletin): Judged {
+  const held = Object.entries(braked).map(
+    ([namespace, amount]) => `${count(amount, 'delete')} in ${namespace === '*' ? 'other namespaces' : namespace}`,
+  );
+  if (held.length > 0)
+    return ['warning', `it holds ${held.join(', ')}; see tether plan, then correct the setting or run tether approve`];
+  const [each, all] = [limitOf(undefined, { flags }), clusterBrake].map((most) => (most === NEVER ? 'off' : most));
+  return ['ok', `${each} for a namespace, ${all} for the cluster; it holds nothing`];
 }
 
 export function describeIgnoreFlag({ ignore }: Installation['flags']): string | undefined {

@@ -9,10 +9,10 @@ import { ObjectIndex } from '../model/object-index.js';
 import { kubectl, type KubeObject } from '../model/objects.js';
 import { resolve, type Scope } from '../model/scope.js';
 import { KEYS } from '../model/settings.js';
-import { factsIn, type Finding, type Snapshot } from './snapshot.js';
+import { factsIn, type Sign, type Snapshot } from './snapshot.js';
 
 /** An end that is overdue, and that a `keep-until` or an `ignore` holds off. */
-export function keptFinding(scope: Scope, snapshot: Snapshot): Finding | undefined {
+export function keptPastItsEnd(scope: Scope, snapshot: Snapshot): Sign | undefined {
   const { object, mode } = scope;
   if (mode === 'off') return undefined;
   const { now, index } = snapshot;
@@ -37,7 +37,7 @@ export function keptFinding(scope: Scope, snapshot: Snapshot): Finding | undefin
   const command = isOwn
     ? kubectl(by, 'annotate', nameOf(by), `${KEYS[key]}-`)
     : kubectl(object, 'annotate', '--overwrite', nameOf(object), `${KEYS.ignore}=false`);
-  return { leak: 'kept', object, why, command };
+  return { why, command };
 }
 
 function withoutIgnores(objects: readonly KubeObject[]): ObjectIndex {

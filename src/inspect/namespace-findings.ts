@@ -3,18 +3,21 @@ import { formatAge, MINUTE } from '../base/duration.js';
 import { nameOf, shorten } from '../base/text.js';
 import type { KubeObject } from '../model/objects.js';
 import type { Wire } from '../model/raw.js';
-import type { Finding, Snapshot } from './snapshot.js';
+import type { Sign, Snapshot } from './snapshot.js';
+import type { Scope } from '../model/scope.js';
+import type { Traces } from './findings.js';
 
 const REMAINING = 'NamespaceContentRemaining';
 const UNDISCOVERED = 'NamespaceDeletionDiscoveryFailure';
 
 /** A terminating Namespace, with what its controller says holds it. */
-export function terminatingFinding(
-  namespace: KubeObject,
-  raw: Wire<V1Namespace>,
+export function terminatingNamespace(
+  { object: namespace }: Scope,
   { now }: Snapshot,
-): Finding | undefined {
-  if (namespace.deletedAt === undefined) return undefined;
+  traces: Traces,
+): Sign | undefined {
+  const raw: Wire<V1Namespace> | undefined = traces.raw;
+  if (!raw || namespace.deletedAt === undefined) return undefined;
   const said = new Map(
     raw.status?.conditions?.filter(({ status }) => status === 'True').map(({ type, message = '' }) => [type, message]),
   );
@@ -25,13 +28,7 @@ export function terminatingFinding(
 
   const causes = [...said.values(), ...(own.length > 0 ? [`It has the finalizer ${own.join(', ')}`] : [])];
   const held = causes.map((cause) => shorten(cause, 400)).join('. ') || 'The namespace controller has given no cause';
-  const object = { ...namespace, namespace: namespace.name };
-  return {
-    leak: 'terminating',
-    object,
-    why: `deleted ${formatAge(age)} ago. ${held}`,
-    command: commandFor(namespace, said),
-  };
+  return { why: `deleted ${formatAge(age)} ago. ${held}`, command: commandFor(namespace, said) };
 }
 
 /** It shows what to mend. Taking a finalizer off would skip the clean-up that it stands for. */

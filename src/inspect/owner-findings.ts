@@ -5,10 +5,10 @@ import { isFinished, isPod, isTerminating, kubectl } from '../model/objects.js';
 import { namedOwner } from '../model/references.js';
 import { resolve, type Scope } from '../model/scope.js';
 import { isKept } from './removal.js';
-import { type Finding, findIn, type Snapshot } from './snapshot.js';
+import { findIn, type Sign, type Snapshot } from './snapshot.js';
 
 /** A ReplicaSet that a Deployment made, and that none looks after now. */
-export function unownedFinding({ object }: Scope, snapshot: Snapshot): Finding | undefined {
+export function unownedReplicaSet({ object }: Scope, snapshot: Snapshot): Sign | undefined {
   const { kind, labels, annotations, ownerReferences } = object;
   const hash = labels?.[FOREIGN_LABELS.templateHash];
   if (kind !== 'ReplicaSet' || ownerReferences.length > 0 || isTerminating(object)) return undefined;
@@ -16,11 +16,11 @@ export function unownedFinding({ object }: Scope, snapshot: Snapshot): Finding |
   const pods = [...snapshot.index.dependentsOf(object.uid)].filter(isPod).filter((pod) => !isFinished(pod));
   const keeps = snapshot.hasAll('Pod', object.namespace) ? ` (it keeps ${count(pods.length, 'pod')} alive)` : '';
   const why = `deployment/${object.name.replace(`-${hash}`, '')} made it, and nothing owns it now${keeps}`;
-  return { leak: 'unowned', object, why, command: kubectl(object, 'delete', nameOf(object)) };
+  return { why, command: kubectl(object, 'delete', nameOf(object)) };
 }
 
 /** An object that has waited for its `owner` for as long as a pod there may wait to start. */
-export function unboundFinding(scope: Scope, snapshot: Snapshot): Finding | undefined {
+export function unbound(scope: Scope, snapshot: Snapshot): Sign | undefined {
   const { object } = scope;
   const { namespace, ownerReferences, createdAt = snapshot.now } = object;
   const owner = namedOwner(object);
@@ -29,5 +29,5 @@ export function unboundFinding(scope: Scope, snapshot: Snapshot): Finding | unde
   if (findIn(snapshot, { ...owner, namespace }) !== 'gone') return undefined;
   if (age < (resolve(scope, 'pending-timeout').value ?? NEVER) || isKept(object, snapshot)) return undefined;
   const why = `it is ${formatAge(age)} old and its owner ${nameOf(owner)} does not exist, so nothing will delete it`;
-  return { leak: 'unbound', object, why, command: kubectl(object, 'delete', nameOf(object)) };
+  return { why, command: kubectl(object, 'delete', nameOf(object)) };
 }

@@ -5,39 +5,43 @@ import { freeCommand } from '../features/teardown/outage.js';
 import { teardownStepOf, treeOf } from '../features/teardown/teardown.js';
 import { CHILD_KIND, KINDS, pluralOf } from '../model/kinds.js';
 import { FINALIZER, FOREGROUND, NAME, ORPHAN } from '../model/names.js';
-import { controllerOf, hasOurFinalizer, isTerminating, kubectl, type KubeObject } from '../model/objects.js';
-import { type Finding, scopeIn, type Snapshot } from './snapshot.js';
+import {
+  controllerOf,
+  hasOurFinalizer,
+  isParent,
+  isPod,
+  isTerminating,
+  kubectl,
+  type KubeObject,
+} from '../model/objects.js';
+import type { Scope } from '../model/scope.js';
+import { scopeIn, type Sign, type Snapshot } from './snapshot.js';
 
-/** The message of the latest `ReleaseRefused` Event, by the UID of its object. */
-export type Refusals = ReadonlyMap<string, string>;
-
-export function findingForParent(parent: KubeObject, snapshot: Snapshot, refusals: Refusals): Finding | undefined {
-  if (hasOurFinalizer(parent) && snapshot.service === 'absent') {
-    const effect = isTerminating(parent) ? 'it is stuck terminating' : 'it cannot be deleted';
-    const [state, command] = snapshot.isInstalled
-      ? ['is down. Start the service again, or free it', freeCommand(parent)]
-      : ['is not installed', ['tether', 'uninstall', '-n', snapshot.installation.namespace]];
-    return { leak: 'finalizer', object: parent, why: `${effect}: it has our finalizer, and ${NAME} ${state}`, command };
-  }
-  return waitingFinding(parent, snapshot, refusals);
+export function refusalOf(parent: KubeObject, snapshot: Snapshot): string | undefined {
+  return snapshot.eventsOf?.(parent)?.findLast(({ reason }) => reason === 'ReleaseRefused')?.message;
 }
 
-/** For an object that has our finalizer, though its kind is no parent. */
-export function findingForStray(object: KubeObject, snapshot: Snapshot): Finding | undefined {
-  if (snapshot.service === 'absent') return findingForParent(object, snapshot, new Map());
+/** Our finalizer, where no service would take it off. */
+export function unservedFinalizer({ object }: Scope, snapshot: Snapshot): Sign | undefined {
   // Without the Lease it is not known which kinds are parents.
-  if (snapshot.service === 'unknown') return undefined;
-  const why = `it has our finalizer, and ${pluralOf(KINDS[object.kind])} is not among the service's --parent-kinds`;
-  return { leak: 'finalizer', object, why, command: freeCommand(object) };
+  if (!hasOurFinalizer(object) || isPod(object) || snapshot.service === 'unknown') return undefined;
+  if (snapshot.service === 'running') {
+    const why = `it has our finalizer, and ${pluralOf(KINDS[object.kind])} is not among the service's --parent-kinds`;
+    return isParent(object) ? undefined : { why, command: freeCommand(object) };
+  }
+  const effect = isTerminating(object) ? 'it is stuck terminating' : 'it cannot be deleted';
+  const [state, command] = snapshot.isInstalled
+    ? ['is down. Start the service again, or free it', freeCommand(object)]
+    : ['is not installed', ['tether', 'uninstall', '-n', snapshot.installation.namespace]];
+  return { why: `${effect}: it has our finalizer, and ${NAME} ${state}`, command };
 }
 
-/** For a terminating parent, unless a terminating controller above it tells the same story. */
-export function waitingFinding(parent: KubeObject, snapshot: Snapshot, refusals: Refusals): Finding | undefined {
+/** A terminating parent, unless a terminating controller above it tells the same story. */
+export function waitingParent({ object: parent }: Scope, snapshot: Snapshot): Sign | undefined {
   const controller = snapshot.index.get(controllerOf(parent)?.uid ?? '');
-  if (!isTerminating(parent) || (controller && isTerminating(controller))) return undefined;
-  const { text, command } = waitOf(parent, snapshot, refusals);
-  const why = `deleted ${formatAge(snapshot.now - (parent.deletedAt ?? 0))} ago. ${text}`;
-  return { leak: 'waiting', object: parent, why, command };
+  if (!isParent(parent) || !isTerminating(parent) || (controller && isTerminating(controller))) return undefined;
+  const { text, command } = waitOf(parent, snapshot);
+  return { why: `deleted ${formatAge(snapshot.now - (parent.deletedAt ?? 0))} ago. ${text}`, command };
 }
 
 interface Wait {
@@ -48,9 +52,9 @@ interface Wait {
 }
 
 /** What keeps a terminating parent. */
-export function waitOf(parent: KubeObject, snapshot: Snapshot, refusals: Refusals): Wait {
+export function waitOf(parent: KubeObject, snapshot: Snapshot): Wait {
   const describe = kubectl(parent, 'describe', nameOf(parent));
-  const refusal = refusals.get(parent.uid);
+  const refusal = refusalOf(parent, snapshot);
   if (refusal && hasOurFinalizer(parent)) return { text: refusal, command: describe };
 
   const others = parent.finalizers.filter((name) => ![FINALIZER, FOREGROUND, ORPHAN].includes(name));

@@ -12,38 +12,25 @@ import { adviceOnDeadNode } from '../features/teardown/messages.js';
 import { workloadKindOf } from '../model/kinds.js';
 import { applyEdit } from '../model/metadata-edit.js';
 import { FOREIGN_LABELS, LABELS, MARKS } from '../model/names.js';
-import { controllerOf, isFinished, isMirror, isTerminating, kubectl, type Pod } from '../model/objects.js';
+import { controllerOf, isFinished, isTerminating, kubectl, type Pod } from '../model/objects.js';
 import { isScratch, wasFailedByUs } from '../model/pod-roles.js';
 import type { RawPod } from '../model/raw.js';
 import { resolve, type Scope, topOf } from '../model/scope.js';
+import type { Traces } from './findings.js';
 import { adviseRemoval, isKept, jobOf } from './removal.js';
-import { factsIn, type Finding, isNodeGone, scopeIn, type Snapshot } from './snapshot.js';
-
-type Sign = Omit<Finding, 'object'> | undefined;
+import { factsIn, isNodeGone, type Sign, type Snapshot } from './snapshot.js';
 
 /** Causes that the kubelet reports as errors. Waiting longer rarely ends them. */
 const ERRORS = ['ImagePullFailed', 'InvalidImageName', 'ConfigError', 'InitContainerCrashing'];
 
-/** What has gone wrong with a pod, whether or not its namespace has opted in. */
-export function findingFor(pod: Pod, origin: Origin | undefined, snapshot: Snapshot): Finding | undefined {
-  const scope = scopeIn(snapshot, pod);
-  if (isMirror(pod) || resolve(scope, 'ignore').value !== 'false') return undefined;
-  const leftover = (): Sign =>
-    isKept(pod, snapshot) ? undefined : (orphaned(pod, origin, snapshot) ?? abandoned(scope, origin, snapshot));
-  const verdict =
-    ghost(pod, snapshot) ??
-    (isTerminating(pod) ? stuckTerminating(pod, snapshot) : (leftover() ?? stuckPending(scope, snapshot)));
-  return verdict && { ...verdict, object: pod };
-}
-
-function ghost(pod: Pod, snapshot: Snapshot): Sign {
+export function ghost({ object: pod }: Scope<Pod>, snapshot: Snapshot): Sign | undefined {
   // Once it is force-deleted, only a finalizer keeps it. A finished one is evidence.
   if (!isNodeGone(snapshot, pod.nodeName) || pod.forceDeleted || (isFinished(pod) && !isTerminating(pod))) return;
   const command = kubectl(pod, 'delete', nameOf(pod), '--force');
-  return { leak: 'ghost', why: `its node ${pod.nodeName} no longer exists`, command };
+  return { why: `its node ${pod.nodeName} no longer exists`, command };
 }
 
-function stuckTerminating(pod: Pod, snapshot: Snapshot): Sign {
+function stuckTerminating(pod: Pod, snapshot: Snapshot): Sign | undefined {
   const { now } = snapshot;
   const overdue = now - (pod.deletedAt ?? now);
   if (overdue < MINUTE) return;
@@ -51,32 +38,33 @@ function stuckTerminating(pod: Pod, snapshot: Snapshot): Sign {
   if (pod.nodeName && !pod.forceDeleted && !isFinished(pod)) {
     const command = ['kubectl', 'describe', `node/${pod.nodeName}`];
     const advice = nodeOf(pod, factsIn(snapshot))?.reporting === false ? `. ${adviceOnDeadNode(pod.nodeName)}` : '';
-    return { leak: 'stuck', why: `${why}: node ${pod.nodeName} has not stopped it${advice}`, command };
+    return { why: `${why}: node ${pod.nodeName} has not stopped it${advice}`, command };
   }
   const held = pod.finalizers.length > 0 ? `: it is held by the finalizer ${pod.finalizers.join(', ')}` : '';
-  return { leak: 'stuck', why: why + held, command: kubectl(pod, 'describe', nameOf(pod)) };
+  return { why: why + held, command: kubectl(pod, 'describe', nameOf(pod)) };
 }
 
-function orphaned(pod: Pod, origin: Origin | undefined, snapshot: Snapshot): Sign {
+export function orphaned({ object: pod }: Scope<Pod>, snapshot: Snapshot, { origin }: Traces): Sign | undefined {
   const owners = pod.ownerReferences;
   const allGone = owners.every((owner) => {
     const kind = workloadKindOf(owner);
     return kind && snapshot.hasAll(kind, pod.namespace) && !snapshot.index.get(owner.uid);
   });
-  if (!allGone || (owners.length === 0 && origin !== 'controller')) return;
+  if (!allGone || (owners.length === 0 && origin !== 'controller') || isTerminating(pod) || isKept(pod, snapshot))
+    return;
   const why = owners[0]
     ? `its owner ${nameOf(owners[0])} no longer exists`
     : `a controller made it, and nothing owns it now (it is ${pod.phase})`;
-  return { leak: 'orphaned', why, command: kubectl(pod, 'delete', nameOf(pod)) };
+  return { why, command: kubectl(pod, 'delete', nameOf(pod)) };
 }
 
-function abandoned(scope: Scope<Pod>, origin: Origin | undefined, snapshot: Snapshot): Sign {
+export function abandoned(scope: Scope<Pod>, snapshot: Snapshot, { origin }: Traces): Sign | undefined {
   const { now } = snapshot;
   const pod = scope.object;
   const throwAway = (origin === 'run' || origin === 'debug') && pod.ownerReferences.length === 0;
   // Admission saw this one, so if it has no label, someone took that off to keep it.
   const kept = scope.mode !== 'off' && pod.annotations?.[MARKS.lastProgress] !== undefined;
-  if (!isScratch(pod) && (!throwAway || kept)) return;
+  if ((!isScratch(pod) && (!throwAway || kept)) || isKept(pod, snapshot)) return;
 
   // As if it had the label, and its namespace had opted in.
   const object = applyEdit(pod, { labels: { [LABELS.scratch]: 'run' } });
@@ -89,14 +77,15 @@ function abandoned(scope: Scope<Pod>, origin: Origin | undefined, snapshot: Snap
     ? 'it has ended'
     : `it is still ${pod.phase} ${formatAge(now - from)} after its ${from === pod.createdAt ? 'creation' : 'last use'}`;
   const fate = isScratch(pod) && end.at > end.due ? `. Its notice is over at ${formatTime(end.at)}` : '';
-  return { leak: 'abandoned', why: `${what}, and ${state}${fate}`, command: kubectl(pod, 'delete', nameOf(pod)) };
+  return { why: `${what}, and ${state}${fate}`, command: kubectl(pod, 'delete', nameOf(pod)) };
 }
 
-function stuckPending(scope: Scope<Pod>, snapshot: Snapshot): Sign {
+export function stuck(scope: Scope<Pod>, snapshot: Snapshot): Sign | undefined {
   const pod = scope.object;
+  if (isTerminating(pod)) return stuckTerminating(pod, snapshot);
   if (pod.startup && wasFailedByUs(pod)) {
     const why = `it ${outcomeOf(pod)}. ${pod.startup.reportSays ?? ''}`.trim();
-    return { leak: 'stuck', ...cureFor(why, scope, snapshot) };
+    return cureFor(why, scope, snapshot);
   }
   const timeout = resolve(scope, 'pending-timeout').value ?? NEVER;
   // A virtual kubelet may drop our condition, and ignore the deadline that came with it.
@@ -106,13 +95,13 @@ function stuckPending(scope: Scope<Pod>, snapshot: Snapshot): Sign {
   if (idle < timeout && !ERRORS.includes(cause.reason) && pod.reportedFor === undefined) return;
   const why = `Pending for ${formatAge(idle)}: ${cause.text}`;
   const set = correctedSetOf(scope);
-  if (!set) return { leak: 'stuck', ...cureFor(why, scope, snapshot) };
+  if (!set) return cureFor(why, scope, snapshot);
   const outdated = `it is of an outdated revision, and ${nameOf(set)} replaces it only once it is deleted`;
-  return { leak: 'stuck', ...adviseRemoval(`${outdated}. ${why}`, pod, snapshot) };
+  return adviseRemoval(`${outdated}. ${why}`, pod, snapshot);
 }
 
 /** A controller would only replace a deleted pod, so the cure is above it. */
-function cureFor(why: string, scope: Scope<Pod>, snapshot: Snapshot): Pick<Finding, 'why' | 'command'> {
+function cureFor(why: string, scope: Scope<Pod>, snapshot: Snapshot): Sign {
   const pod = scope.object;
   const controller = controllerOf(pod);
   if (!controller) return adviseRemoval(why, pod, snapshot);

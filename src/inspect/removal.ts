@@ -3,7 +3,7 @@ import { nameOf } from '../base/text.js';
 import { formatTime } from '../base/time.js';
 import { latestKeepOver } from '../lifetimes/keep.js';
 import { kubectl, type KubeObject } from '../model/objects.js';
-import { type Finding, scopeIn, type Snapshot } from './snapshot.js';
+import { scopeIn, type Sign, type Snapshot } from './snapshot.js';
 
 /** Whether a `keep-until` keeps it, or something that would go with it. Then it is no leftover. */
 export function isKept(object: KubeObject, snapshot: Snapshot): boolean {
@@ -11,7 +11,7 @@ export function isKept(object: KubeObject, snapshot: Snapshot): boolean {
 }
 
 /** For a fault that deleting `target` would end. What is kept is only shown. */
-export function adviseRemoval(why: string, target: KubeObject, snapshot: Snapshot): Pick<Finding, 'why' | 'command'> {
+export function adviseRemoval(why: string, target: KubeObject, snapshot: Snapshot): Sign {
   const { by, until } = latestKeepOver(scopeIn(snapshot, target), snapshot.index);
   if (until <= snapshot.now) return { why, command: kubectl(target, 'delete', nameOf(target)) };
   const kept = `The keep-until of ${nameOf(by)} keeps ${nameOf(target)}${until < NEVER ? ` until ${formatTime(until)}` : ''}`;

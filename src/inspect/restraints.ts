@@ -3,7 +3,7 @@ import { Brake, brakeableUntil } from '../features/brake/brake.js';
 import { describePause, type Pause, pauseOver } from '../features/brake/pause.js';
 import { DEFAULT_TUNING } from '../model/bulletin.js';
 import type { KubeObject } from '../model/objects.js';
-import type { Facts, Plan } from '../model/plan.js';
+import type { Plan } from '../model/plan.js';
 import type { Scope } from '../model/scope.js';
 import type { Forecast } from './forecast.js';
 import { factsIn, plansFor, scopeIn, type Snapshot } from './snapshot.js';
@@ -39,13 +39,12 @@ export function whyBraked({ object, plan }: Action, brake: Brake, snapshot: Snap
  * knows when it first saw something, so that counts as long ago.
  */
 export function heldIn(snapshot: Snapshot): { due: Action[]; braked: (Action & { because: string })[] } {
-  const facts: Facts = { ...factsIn(snapshot), firstSeen: (_, since = 0) => since };
   const planned = [...snapshot.index.all()]
     .map((object) => scopeIn(snapshot, object))
     .filter(({ mode }) => mode === 'enforce')
     .map((scope): [Scope, Plan[]] => [
       scope,
-      plansFor(scope, { ...facts, events: snapshot.createFailuresOf?.(scope.object) ?? [] }),
+      plansFor(scope, { ...factsIn(snapshot, scope.object), firstSeen: (_, since = 0) => since }),
     ]);
   const firstOfEach = (isWanted: (plan: Plan) => boolean): Action[] =>
     planned

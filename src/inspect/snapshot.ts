@@ -8,7 +8,6 @@ import { type KubeObject, nodeNamed, type ObjectName, type PodEvent } from '../m
 import type { Facts, Plan } from '../model/plan.js';
 import { type Installation, type Scope, scopeOf } from '../model/scope.js';
 import type { Promised } from '../model/terms.js';
-import type { Leak } from './leaks.js';
 
 /** A reading of the cluster by a user, who may lack the right to some of it. */
 export interface Snapshot {
@@ -24,8 +23,8 @@ export interface Snapshot {
   promisedBefore?(object: KubeObject): Promised;
   /** Whether all of this kind were read there. Only then does a miss in the index show that something is absent. */
   hasAll(kind: Kind, namespace: string): boolean;
-  /** The `FailedCreate` Events of a Job that has no pod, oldest first. Undefined if they were not read. */
-  createFailuresOf?(job: KubeObject): readonly PodEvent[] | undefined;
+  /** Those that matter to it, oldest first. Undefined if they were not read. */
+  eventsOf?(object: KubeObject): readonly PodEvent[] | undefined;
 }
 
 /** Of the service's own cache. */
@@ -50,7 +49,7 @@ export function isNodeGone(snapshot: Snapshot, nodeName: string | undefined): no
 }
 
 /** What a leader would know that saw all this for the first time now. */
-export function factsIn(snapshot: Snapshot, events: readonly PodEvent[] = []): Facts {
+export function factsIn(snapshot: Snapshot, about?: KubeObject): Facts {
   const { now, index, bulletin } = snapshot;
   const nodeQuarantineMs = bulletin?.nodeQuarantineMs ?? DEFAULT_TUNING.nodeQuarantineMs;
   const find: Facts['find'] = (name) => findIn(snapshot, name);
@@ -59,7 +58,7 @@ export function factsIn(snapshot: Snapshot, events: readonly PodEvent[] = []): F
     watchingSince: 0,
     index,
     nodeQuarantineMs,
-    events,
+    events: (about && snapshot.eventsOf?.(about)) ?? [],
     kubelets: bulletin?.kubelets,
     find,
     firstSeen: (_, since = now) => since,
@@ -77,11 +76,8 @@ export function plansFor(scope: Scope, facts: Facts): Plan[] {
   return PLANNERS.flatMap((planner) => planner(scope, facts)).sort((a, b) => a.at - b.at);
 }
 
-/** Something that `tether scan` reports. */
-export interface Finding {
-  readonly leak: Leak;
-  /** For a group, their parent or their Namespace. */
-  readonly object: { readonly kind: string; readonly namespace: string; readonly name: string; readonly uid?: string };
+/** What `tether scan` says of something that it reports. */
+export interface Sign {
   readonly why: string;
   /** The words of the command that deals with it. */
   readonly command: readonly string[];

@@ -7,7 +7,7 @@ import { isEnd } from '../lifetimes/end.js';
 import { DEFAULT_TUNING } from '../model/bulletin.js';
 import { endedBy } from '../model/ended-by.js';
 import { isJob, type Job } from '../model/jobs.js';
-import { isPod, type KubeObject, type ObjectName, type Pod, type PodEvent } from '../model/objects.js';
+import { isPod, type KubeObject, type ObjectName, type Pod } from '../model/objects.js';
 import type { Facts, Plan } from '../model/plan.js';
 import type { Scope } from '../model/scope.js';
 import { type Action, brakeFor, whyBraked } from './restraints.js';
@@ -25,10 +25,8 @@ export interface Step extends Action {
 export class Timeline {
   readonly #snapshot: Snapshot;
   readonly #until: number;
-  /** At the start, without Events. */
+  /** At the start. */
   readonly #first: [Scope, Plan[]][];
-  /** By UID. */
-  #events: ReadonlyMap<string, readonly PodEvent[]> = new Map();
   /** Latest first. An entry whose object is no longer the index's is stale. */
   #queue: Action[] = [];
   /** By the name of an object: the UIDs of those whose planners have asked about it. */
@@ -49,17 +47,16 @@ export class Timeline {
     );
   }
 
-  /** Events decide the cause, so they are needed wherever the controller would read them. */
-  namespacesThatNeedEvents(): Set<string> {
+  /** Events decide the cause, so they are needed wherever the controller would read them. Gives UIDs. */
+  objectsThatNeedEvents(): Set<string> {
     const reads = ({ readsEvents, at }: Plan): boolean => readsEvents === true && at <= this.#until;
-    return new Set(this.#first.filter(([, plans]) => plans.some(reads)).map(([{ object }]) => object.namespace));
+    return new Set(this.#first.filter(([, plans]) => plans.some(reads)).map(([{ object }]) => object.uid));
   }
 
-  play(pauses: readonly Pause[], events: ReadonlyMap<string, readonly PodEvent[]>): Step[] {
+  play(pauses: readonly Pause[]): Step[] {
     const { index, now, bulletin } = this.#snapshot;
-    this.#events = events;
     const planned = this.#first.map((each) =>
-      events.has(each[0].object.uid) ? this.#plan(each[0].object, now) : each,
+      this.#snapshot.eventsOf?.(each[0].object) ? this.#plan(each[0].object, now) : each,
     );
     const brake = brakeFor(this.#snapshot, planned);
     this.#queue = planned
@@ -119,7 +116,7 @@ export class Timeline {
 
   /** `now` stays that of the snapshot, since that is when the controller would write its marks. */
   #plan(object: KubeObject, seenAt: number): [Scope, Plan[]] {
-    const known = factsIn(this.#snapshot, this.#events.get(object.uid));
+    const known = factsIn(this.#snapshot, object);
     const find: Facts['find'] = (name) => {
       const askers = name.namespace ? (this.#askers.get(keyOf(name)) ?? new Set<string>()) : undefined;
       if (askers) this.#askers.set(keyOf(name), askers.add(object.uid));

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '../base/errors.js';
-import type { Bulletin, LastLeader } from '../model/bulletin.js';
+import type { Bulletin, Leader } from '../model/bulletin.js';
 import { KINDS } from '../model/kinds.js';
 import { NAME } from '../model/names.js';
 import type { Installation } from '../model/scope.js';
@@ -8,7 +8,7 @@ import { metrics } from '../telemetry/metrics.js';
 import { isStale } from './api/api-error.js';
 import type { Runtime } from './api/runtime.js';
 import { watchObject } from './cache/watch-object.js';
-import { annotationsFor, bulletinOn, lastLeaderOn, type Lease, leaseTime } from './lease.js';
+import { annotationsFor, leaderOn, type Lease, leaseTime } from './lease.js';
 import { WorkQueue } from './queue/work-queue.js';
 
 const LEASE_MS = 15_000;
@@ -25,7 +25,7 @@ const CALL = { urgent: true, silenceMs: 3000 };
 export interface Term {
   readonly signal: AbortSignal;
   /** Unset if there was no Lease. */
-  readonly lastLeader?: LastLeader;
+  readonly lastLeader?: Leader;
   /** Throws once the term is over, also when the process was frozen and no timer has fired yet. */
   check(): void;
 }
@@ -133,7 +133,7 @@ export class LeaderElection {
     const resourceVersion = this.#lease?.metadata?.resourceVersion;
     const { flags, bulletin } = this.#candidate;
     // Until this replica leads, and once it has stopped, it hands on what it found.
-    const annotations = annotationsFor(flags, { overstays: bulletinOn(this.#lease).overstays, ...bulletin() });
+    const annotations = annotationsFor(flags, { overstays: leaderOn(this.#lease).bulletin.overstays, ...bulletin() });
     this.#observe(
       await (resourceVersion
         ? client.patch<Lease>(KINDS.Lease, at, 'merge', { metadata: { resourceVersion, annotations }, spec }, CALL)
@@ -168,7 +168,7 @@ export class LeaderElection {
     this.#runtime.log.info({ identity: this.#candidate.identity }, 'leading');
     this.#candidate.lead({
       signal,
-      lastLeader: found && lastLeaderOn(found),
+      lastLeader: found && leaderOn(found),
       check: () => {
         if (performance.now() >= this.#termEndsAt) this.#endTerm('the Lease was not renewed in time');
         signal.throwIfAborted();

@@ -11,7 +11,7 @@ import { hasOurFinalizer } from '../model/objects.js';
 import { spells } from '../model/owner-name.js';
 import { discover } from './api/discovery.js';
 import type { Runtime } from './api/runtime.js';
-import { entriesOn, kindsOn, type Lease } from './lease.js';
+import { leaderOn, type Lease } from './lease.js';
 import { SharedReads } from './queue/shared-reads.js';
 import { WorkQueue } from './queue/work-queue.js';
 import type { ClusterCache } from './cache/cluster-cache.js';
@@ -61,7 +61,7 @@ export class NamedKinds {
     this.#inherit(lease);
     await this.#discover();
     for (const [{ word, role }, resolution] of this.#resolutions) {
-      if (resolution.is !== 'refused' || entriesOn(lease).includes(`${role}:${word}`)) continue;
+      if (resolution.is !== 'refused' || leaderOn(lease).bulletin.entries?.includes(`${role}:${word}`)) continue;
       throw new UserError(`${LIST_FLAGS[role]}: ${quote(word)} cannot be named: ${resolution.why}.`);
     }
   }
@@ -114,7 +114,7 @@ export class NamedKinds {
 
   #inherit(lease: Lease | undefined): void {
     this.#dropped.clear();
-    for (const resource of kindsOn(lease)) {
+    for (const resource of leaderOn(lease).bulletin.kinds ?? []) {
       const isParentStill = this.#entries.some(({ word, role }) => role === 'parent' && spells(word, resource));
       if (resource.role !== 'lifetime' && !isParentStill)
         this.#dropped.set(fullName(resource), { ...resource, role: 'dropped' });

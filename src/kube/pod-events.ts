@@ -26,7 +26,7 @@ async function read(client: KubeClient, selection: Selection, options?: CallOpti
   const byUid = new Map<string, (PodEvent & { lastAt: number })[]>();
   for await (const { items } of client.pages<Wire<CoreV1Event>>(KINDS.Event, selection, options)) {
     for (const { reason, message, involvedObject, metadata, lastTimestamp, reportingComponent } of items) {
-      if (reportingComponent === NAME) continue;
+      if (reportingComponent === NAME && reason !== 'ReleaseRefused') continue;
       const { uid = '', fieldPath = '' } = involvedObject;
       const events = byUid.get(uid) ?? [];
       byUid.set(uid, events);

@@ -111,8 +111,9 @@ export class Notices implements Reconciler, Guard {
     const promised = promisedOn(object, key);
     this.#pasts.set(uid, { promised, overstayFrom, jumpedMs });
     if (promised || !lastLeader || createdAt > lastLeader.renewedAt) return;
-    const { flags, kinds } = lastLeader;
-    if (isNamedKind(kind) && !kinds.some((each) => idOf(each.group, each.kind) === kind)) this.#pasts.delete(uid);
+    const { flags, bulletin } = lastLeader;
+    if (isNamedKind(kind) && !bulletin.kinds?.some((each) => idOf(each.group, each.kind) === kind))
+      this.#pasts.delete(uid);
     else if (!isDeepStrictEqual(flags, cache.installation.flags)) {
       this.#pasts.set(uid, { overstayFrom, promised: promisedBy(this.#plansOf({ ...cache.scopeOf(object), flags })) });
     }

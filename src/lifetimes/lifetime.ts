@@ -25,6 +25,8 @@ export type Clock = Running | Waiting | { readonly is: 'spared'; readonly why: s
 interface Running extends Pick<Plan, 'restsOn' | 'readsPods' | 'unless' | 'graceSeconds'> {
   readonly is: 'running';
   readonly from: number;
+  /** What `from` is, if that can move. It reads after "after". */
+  readonly after?: string;
   /** The cause of the end, as a clause. `ttl` is the lifetime's length in words. */
   readonly because: (ttl: string, terms: { readonly key: SettingKey; readonly from: number }) => string;
 }

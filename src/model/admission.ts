@@ -3,6 +3,7 @@ import type { MetadataEdit } from './metadata-edit.js';
 import type { KubeObject } from './objects.js';
 import type { RawObject, Wire } from './raw.js';
 import type { Scope } from './scope.js';
+import type { Resource } from './kinds.js';
 
 export type User = Wire<V1UserInfo>;
 
@@ -10,6 +11,8 @@ export type User = Wire<V1UserInfo>;
 export interface Admission<T extends KubeObject = KubeObject> extends Scope<T> {
   /** Undefined for a create. */
   readonly old: T | undefined;
+  /** Only for a kind that is neither built in nor named, which `KINDS` does not have. */
+  readonly resource?: Pick<Resource, 'kind' | 'group' | 'plural'>;
   readonly raw: RawObject;
   readonly rawOld: RawObject | undefined;
   readonly user: User;

@@ -44,18 +44,13 @@ export interface Bulletin extends Partial<Tuning> {
 /** The attaches, execs and port-forwards that are open on a node, or why that is not known. */
 export type SessionCount = { sessions: number; problem?: undefined } | { sessions?: undefined; problem: string };
 
-/** What the Lease said when this leader took it. */
-export interface LastLeader {
-  readonly flags: Installation['flags'];
-  readonly kinds: readonly NamedResource[];
-  readonly bulletin: Bulletin;
-  readonly renewedAt: number;
-}
-
+/** All that the Lease says. */
 export interface Leader {
   readonly holder: string | undefined;
   readonly renewedAt: number;
   readonly expiresAt: number;
+  readonly flags: Installation['flags'];
+  readonly bulletin: Bulletin;
 }
 
 /** A Lease is small and often written. Of a count for each namespace it has the largest, and the sum of the rest. */

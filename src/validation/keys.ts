@@ -1,6 +1,7 @@
 import { alternatives, nameOf, nearestTo, quote, withArticle } from '../base/text.js';
 import { whyNotScratch } from '../features/scratch/runs.js';
 import type { Admission, Verdict } from '../model/admission.js';
+import { fullName } from '../model/kind-lists.js';
 import { CHILD_KIND, isNamedKind, type Kind, workloadKindOf } from '../model/kinds.js';
 import { FOREIGN_LABELS, isOurKey, LABELS, MARKS, PREFIX } from '../model/names.js';
 import { controllerOf, type Strings, type KubeObject } from '../model/objects.js';
@@ -59,17 +60,14 @@ export function judgeKeys(admission: Admission): Verdict {
 }
 
 /** For a kind on which none of our keys means anything until it is named. */
-export function warnOfKeysOn(
-  kind: string,
-  resource: string,
-  metadata: RawMetadata,
-  stored: RawMetadata | undefined,
-): Verdict {
-  if (!stored && metadata.ownerReferences?.some(({ controller }) => controller)) return {};
+export function warnOfUnnamedKind({ object, old, raw, rawOld, resource }: Admission): Verdict {
+  const [metadata = {}, stored] = [raw.metadata, rawOld?.metadata];
+  if (!resource || (!old && controllerOf(object))) return {};
+  const { kind } = resource;
   const annotations = typed(metadata.annotations, stored?.annotations).filter(([key]) => !MARK_KEYS.has(key));
   const warnings = [...annotations, ...typed(metadata.labels, stored?.labels)].map(([key]) => {
     const setting = settingNamed(key);
-    if (setting) return `${key} ${whyNotOnKind(kind, setting, resource)}`;
+    if (setting) return `${key} ${whyNotOnKind(kind, setting, fullName(resource))}`;
     return `${quote(key)} ${LABEL_KINDS.has(key) ? `means nothing on ${withArticle(kind)}` : describeUnknown(key)}`;
   });
   return { warnings };

@@ -1,11 +1,10 @@
-import { NEVER, parseDuration } from '../base/duration.js';
-import { commandLine, quote } from '../base/text.js';
+import { parseDuration } from '../base/duration.js';
+import { quote } from '../base/text.js';
 import { formatTime } from '../base/time.js';
 import { endsOf } from '../features/planners.js';
 import { keepUntilOn } from '../lifetimes/keep.js';
 import { type Admission, deny, type Verdict, warn } from '../model/admission.js';
-import { keepCommand } from '../model/objects.js';
-import { describeCeiling, describeOrigin, willIn } from '../model/plan-text.js';
+import { describeCeiling } from '../model/plan-text.js';
 import type { Facts } from '../model/plan.js';
 import { ownText, resolve } from '../model/scope.js';
 import { describeBadValue, KEYS, type SettingKey } from '../model/settings.js';
@@ -21,14 +20,12 @@ export function refuseKeepForDuration({ object, old, now }: Admission): Verdict 
   );
 }
 
-/** Denies a `ttl` that would delete at once. Tells of an end that was not typed, or cannot be put off as far as was asked. */
+/** Denies a `ttl` that would delete at once. Tells of an end that cannot be put off as far as was asked. */
 export function judgeEnds(admission: Admission, facts: Facts): Verdict {
-  const { old, now, mode } = admission;
+  const { old, now } = admission;
   const isTyped = (key: SettingKey): boolean =>
     ![undefined, ownText(old, key)].includes(ownText(admission.object, key));
-  const mayDefault = !old && admission.object.ownerReferences.length === 0 && resolve(admission, 'default-ttl').value;
-  if (!isTypedByUser(admission) || !(mayDefault || (['ttl', 'idle-ttl', 'keep-until'] as const).some(isTyped)))
-    return {};
+  if (!isTypedByUser(admission) || !(['ttl', 'idle-ttl', 'keep-until'] as const).some(isTyped)) return {};
 
   const object = { ...admission.object, createdAt: old?.createdAt ?? now };
   const ends = endsOf({ ...admission, object }, facts);
@@ -48,10 +45,8 @@ export function judgeEnds(admission: Admission, facts: Facts): Verdict {
     const { key, cappedBy } = setting;
     const bound = cappedBy && `only until ${formatTime(earliest)}, ${describeCeiling(cappedBy)}`;
     if (bound && kept && isTyped('keep-until')) return `${KEYS['keep-until']} keeps it ${bound}`;
-    if (bound && key === 'idle-ttl' && isTyped(key) && !resolve(admission, key).cappedBy)
-      return `${KEYS[key]} keeps it ${bound}`;
-    if (key !== 'default-ttl' || old || earliest === NEVER) return [];
-    return `this ${object.kind.toLowerCase()} has no ttl, so it ${willIn(mode)} be deleted at ${formatTime(earliest)}. ${describeOrigin(setting)} To keep it: ${commandLine(...keepCommand(object))}`;
+    const isCutShort = key === 'idle-ttl' && isTyped(key) && !resolve(admission, key).cappedBy;
+    return bound && isCutShort ? `${KEYS[key]} keeps it ${bound}` : [];
   });
   return { warnings };
 }

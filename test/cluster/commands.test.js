@@ -265,6 +265,7 @@ await t.test('uninstall', async (t) => {
   const inOwnNamespace = [
     { resources: ['secrets'], resourceNames: [CERTIFICATE_SECRET, 'kube-tether-key'], verbs: ['get', 'delete'] },
     { resources: ['leases'], verbs: ['get', 'list', 'delete'] },
+    { resources: ['configmaps'], resourceNames: ['kube-tether-pause', 'kube-tether-approvals'], verbs: ['delete'] },
     { resources: ['deployments/scale'], resourceNames: [NAME], verbs: ['patch'] },
   ];
   await grant(cluster, 'hook', inOwnNamespace, OWN);

@@ -70,7 +70,8 @@ await t.test('side by side', async (t) => {
       `--image=${IMAGE}`,
       '--overrides={"spec":{"terminationGracePeriodSeconds":1}}',
     ]);
-    const [, keep] = /pod\/made will be deleted 1s after pod\/runner ends\. To keep it: kubectl (.*)/.exec(stderr);
+    const [, keep] =
+      /this pod will be deleted 1s after the end of pod\/runner, which made it\. To keep it: kubectl (.*)/.exec(stderr);
     await runner.create(job('made'));
     await runner.create(pod('owned', { ownerReferences: [ownerReference(bystander, {})] }));
     await runner.create(pod('named-owner', { annotations: ours({ owner: 'pod/later' }) }));

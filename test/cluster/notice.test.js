@@ -208,11 +208,14 @@ await t.test('as time goes by', async (t) => {
   const monthEnds = await expiryOf(cluster, 'Namespace', month.name);
   const ns = await enforced({ 'scratch-ttl': 'never' });
   const containers = [{ name: 'main', image: IMAGE, stdin: true }];
-  await agedPod(ns, 'shell', DAY, { ...SCRATCH, podSpec: { containers } });
-  const client = startClient(t, ns, kubectlOf(cluster), ['attach', '-i', 'shell']);
-  await once(ns, 'Pod', 'shell', (each) => markOf(each, 'last-used'));
-  await annotate(ns, 'Pod', 'shell', { 'detached-ttl': '15m' });
-  await seen(ns, 'Pod', 'shell');
+  const clients = [];
+  for (const [name, ttl] of Object.entries({ shell: '15m', brief: '3s' })) {
+    await agedPod(ns, name, DAY, { ...SCRATCH, podSpec: { containers } });
+    clients.push(startClient(t, ns, kubectlOf(cluster), ['attach', '-i', name]));
+    await once(ns, 'Pod', name, (each) => markOf(each, 'last-used'));
+    await annotate(ns, 'Pod', name, { 'detached-ttl': ttl });
+    await seen(ns, 'Pod', name);
+  }
 
   /** A new process takes the cluster's time as it finds it, so to it this is no jump. */
   async function moveTo(time) {
@@ -237,12 +240,10 @@ await t.test('as time goes by', async (t) => {
   await gone(cluster, 'Namespace', month.name);
 
   t.ok(await isLive(ns, 'Pod', 'shell'), 'the shell is three days old, and has had detached-ttl for two');
-  await client.end('SIGKILL');
-  const since = Date.parse(
-    markOf(await once(ns, 'Pod', 'shell', (each) => markOf(each, 'detached-since')), 'detached-since'),
-  );
-  await moveTo(since + 14 * MINUTE);
-  t.ok(await isLive(ns, 'Pod', 'shell'), 'it is there 14 minutes after its client left');
-  await moveTo(since + 15 * MINUTE);
-  await t.resolves(gone(ns, 'Pod', 'shell'), 'and goes after 15');
+  await Promise.all(clients.map((client) => client.end('SIGKILL')));
+  const since = markOf(await once(ns, 'Pod', 'shell', (each) => markOf(each, 'detached-since')), 'detached-since');
+  const { report } = await tetherJson(['plan', '-n', ns.name], { KUBECONFIG: proxy.kubeconfigFor(cluster.kubeconfig) });
+  const { at } = report.actions.find(({ object }) => object === 'pod/shell');
+  t.equal(Date.parse(at) - Date.parse(since), 15 * MINUTE, 'it has 15 minutes once its client has left');
+  await t.resolves(gone(ns, 'Pod', 'brief'), 'and its twin goes after its 3 s');
 });

@@ -22,7 +22,7 @@ export const PLANTED_BUGS = {
       'return this.#context.cache.index ?? this.#lists.read(namespace, childKind',
     ],
   ],
-  'no-pause': [['src/controllers.js', 'new PauseGuard(context, wake), ', '']],
+  'no-pause': [['src/controllers.js', 'new PauseGuard(context, wake),', '']],
   'no-brake': [
     [
       'src/features/brake/controller/brake-guard.js',

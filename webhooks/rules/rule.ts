@@ -3,7 +3,6 @@ import type { KubeClient } from '../../src/kube/api/client.js';
 import type { ClusterCache } from '../../src/kube/cache/cluster-cache.js';
 import type { LiveReads } from '../../src/kube/live-reads.js';
 import type { Admission, Verdict } from '../../src/model/admission.js';
-import type { Resource } from '../../src/model/kinds.js';
 import type { KubeObject } from '../../src/model/objects.js';
 import type { Logger } from '../../src/telemetry/logger.js';
 
@@ -35,15 +34,3 @@ export type Rule<T extends KubeObject = KubeObject> = (
   admission: Admission<T>,
   sources: Sources,
 ) => Verdict | Promise<Verdict>;
-
-/** `KINDS` does not have its kind. */
-export type UnnamedKindRule = (
-  admission: Admission,
-  sources: Sources,
-  resource: Pick<Resource, 'kind' | 'group' | 'plural'>,
-) => ReturnType<Rule>;
-
-/** Gives a wrapper the name of its rule, since the log names a rule that fails. */
-export function standingFor({ name }: { readonly name: string }, wrapper: Rule): Rule {
-  return Object.defineProperty(wrapper, 'name', { value: name });
-}

@@ -3,6 +3,7 @@ import { warnOfChange } from '../../src/inspect/change-warning.js';
 import { factsIn, snapshotOf } from '../../src/inspect/snapshot.js';
 import { KINDS } from '../../src/model/kinds.js';
 import type { RawParent } from '../../src/model/raw.js';
+import { warnOfFate } from '../../src/validation/fate.js';
 import { judgeEnds } from '../../src/validation/lifetimes.js';
 import type { Rule } from './rule.js';
 
@@ -14,6 +15,9 @@ export const keepSettings: Rule = async (admission, { client, patience }) => {
 
 export const judgeLifetimes: Rule = (admission, { cache }) =>
   judgeEnds(admission, factsIn(snapshotOf(cache, admission.now)));
+
+export const tellFate: Rule = (admission, { cache }) =>
+  warnOfFate(admission, factsIn(snapshotOf(cache, admission.now)));
 
 export const warnOfEarlierEnds: Rule = (admission, { cache, live }) => {
   const { object, old, now } = admission;

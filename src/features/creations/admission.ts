@@ -1,11 +1,8 @@
-import { formatDuration, NEVER } from '../../base/duration.js';
-import { commandLine, nameOf } from '../../base/text.js';
-import { type Admission, firstPassAt, type Verdict, warn } from '../../model/admission.js';
+import { NEVER } from '../../base/duration.js';
+import { type Admission, firstPassAt, type Verdict } from '../../model/admission.js';
 import { formatMadeBy, madeByOf } from '../../model/made-by.js';
 import { MARKS } from '../../model/names.js';
-import { keepCommand } from '../../model/objects.js';
 import { isObjectName } from '../../model/owner-name.js';
-import { willIn } from '../../model/plan-text.js';
 import { isManaged, resolve, type Scope } from '../../model/scope.js';
 import { bearsToolMarks, wasApplied } from '../../model/tool-marks.js';
 import { isLoose } from './creations.js';
@@ -38,13 +35,4 @@ export function withMark({ object, old }: Admission, mark: string | undefined): 
   const sent = object.annotations?.[MARKS.madeBy];
   const wanted = old ? sent && old.annotations?.[MARKS.madeBy] : mark;
   return wanted === sent ? {} : { edit: { annotations: { [MARKS.madeBy]: wanted } } };
-}
-
-/** At validation, where a generated name is known. */
-export function warnOfCreation({ object, old, mode }: Admission): Verdict {
-  const madeBy = old || !isLoose(object) ? undefined : madeByOf(object);
-  if (!madeBy) return {};
-  const fate = `${willIn(mode)} be deleted ${formatDuration(madeBy.ttl)} after pod/${madeBy.name} ends`;
-  const keep = commandLine(...keepCommand(object));
-  return warn(`${nameOf(object)} ${fate}. To keep it: ${keep}`);
 }

@@ -12,6 +12,7 @@ export const SCRATCH_TTL: Lifetime = {
     return {
       is: 'running',
       from: latest([object.createdAt, lastUseOf(object, now)]),
+      after: 'its creation or last attach, exec or port-forward',
       because: (ttl) =>
         `it is a scratch ${object.kind.toLowerCase()}, and no attach, exec or port-forward began within its scratch-ttl of ${ttl}`,
     };

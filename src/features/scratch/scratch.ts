@@ -1,12 +1,10 @@
-import { formatDuration, NEVER } from '../../base/duration.js';
-import { commandLine } from '../../base/text.js';
-import { type Admission, type Verdict, warn } from '../../model/admission.js';
+import { NEVER } from '../../base/duration.js';
+import { type Admission, type Verdict } from '../../model/admission.js';
 import { LABELS, MARKS } from '../../model/names.js';
-import { isPod, keepCommand, type Pod } from '../../model/objects.js';
-import { willIn } from '../../model/plan-text.js';
+import { isPod } from '../../model/objects.js';
 import type { RawPod } from '../../model/raw.js';
-import { isManaged, resolve, type Scope } from '../../model/scope.js';
-import { detachedTtlOf, isOldRun, isRun } from './runs.js';
+import { isManaged } from '../../model/scope.js';
+import { detachedTtlOf, isOldRun } from './runs.js';
 
 /** Kubernetes' random suffixes have no vowels, so somebody's own `debugger-agent` is not taken for one. */
 const DEBUG_CONTAINER = /^debugger-[bcdfghjklmnpqrstvwxz24-9]{5}$/;
@@ -49,32 +47,4 @@ function labelFor(admission: Admission): string | undefined {
   const { object, raw, fieldManager } = admission;
   if (isOldRun(admission) && detachedTtlOf(admission) < NEVER) return 'run';
   return isPod(object) ? scratchKindOf(raw, fieldManager) : undefined;
-}
-
-/** Warns once, when an object becomes a run. The line names it, and a generated name exists only at validation. */
-export function warnOfScratch(
-  admission: Admission,
-  stage: 'mutate' | 'validate',
-  finishedTtlOf: (scope: Scope<Pod>) => number,
-): Verdict {
-  const { object, old, raw } = admission;
-  const dueAt = !old && !raw.metadata?.generateName ? 'mutate' : 'validate';
-  if (stage !== dueAt || !isRun(admission) || (old && isRun({ ...admission, object: old }))) return {};
-  const message = describeScratch(admission, isPod(object) ? finishedTtlOf({ ...admission, object }) : NEVER);
-  return message ? warn(message) : {};
-}
-
-/** The one line that a run's creator gets. It holds no clock time, so a second pass repeats it exactly. */
-export function describeScratch(scope: Scope, finishedTtl: number): string | undefined {
-  const { object, mode } = scope;
-  if (!isRun(scope) || !isManaged(scope)) return undefined;
-  const [ttl, detachedTtl] = [resolve(scope, 'scratch-ttl').value ?? NEVER, detachedTtlOf(scope)];
-  const times = [
-    detachedTtl < NEVER && `${formatDuration(detachedTtl)} after its last client leaves`,
-    finishedTtl < NEVER && `${formatDuration(finishedTtl)} after it ends`,
-    ttl < NEVER && `${formatDuration(ttl)} after its creation or last attach, exec or port-forward`,
-  ].filter(Boolean);
-  if (times.length === 0) return undefined;
-  const keep = commandLine(...keepCommand(object));
-  return `this scratch ${object.kind.toLowerCase()} ${willIn(mode)} be deleted ${times.join(', or ')}. To keep it: ${keep}`;
 }

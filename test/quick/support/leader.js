@@ -34,7 +34,7 @@ export async function lead(t, { client }, options = {}) {
   const tuning = { ...DEFAULT_TUNING, nodeQuarantineMs: 1, maxActionsPerMinute: 60_000, clusterBrake };
   const bulletin = build.startControllers(runtime, term, cache, tuning, kubelets, kinds, 'key');
   function stop() {
-    const left = { flags, kinds: kinds.report().kinds ?? [], bulletin: bulletin(), renewedAt: client.clock.now() };
+    const left = { flags, bulletin: { ...kinds.report(), ...bulletin() }, renewedAt: client.clock.now() };
     abort.abort();
     return left;
   }

@@ -64,7 +64,7 @@ for (const mode of ['enforce', 'audit']) {
       const planned = planning.plansFor(scope).sort((a, b) => a.at - b.at);
       const plans = planned.map(({ planner, ...plan }) => heard.add(planner) && plan);
       t.equal(JSON.stringify(plansFor(scope, factsIn(snapshot))), JSON.stringify(plans), object.name);
-      const forecasts = forecastOf(object, snapshot, { refusals: new Map(), events: [] });
+      const forecasts = forecastOf(object, snapshot);
       for (const plan of plans.filter(({ at }) => at < Infinity)) {
         const said = foretellPlan(object, plan, mode === 'audit');
         t.ok(

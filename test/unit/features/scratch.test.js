@@ -1,14 +1,15 @@
 import t from 'tap';
-import { finishedTtlOf } from '#dist/src/features/leftovers/finished.js';
 import { SCRATCH_TTL } from '#dist/src/features/scratch/scratch-ttl.js';
-import { describeScratch, stampScratch } from '#dist/src/features/scratch/scratch.js';
+import { stampScratch } from '#dist/src/features/scratch/scratch.js';
 import { LABELS } from '#dist/src/model/names.js';
+import { warnOfFate } from '#dist/src/validation/fate.js';
 import {
   admissionFor,
   assertTimes,
   at,
   capturedAdmission,
   endBy,
+  factsAt,
   rawPod,
   scopeFor,
   time,
@@ -43,10 +44,8 @@ t.test('what real clients send is labelled as scratch, or not', async (t) => {
 });
 
 t.test("a scratch pod's warning", async (t) => {
-  const warningFor = (settings, above) => {
-    const scope = scopeFor(rawPod({ ...SCRATCH, settings }), above);
-    return describeScratch(scope, finishedTtlOf(scope));
-  };
+  const warningFor = (settings, above) =>
+    warnOfFate(admissionFor(rawPod({ ...SCRATCH, settings }), above), factsAt()).warnings?.[0];
   t.equal(
     warningFor(),
     'this scratch pod will be deleted 10m after it ends, or 24h after its creation or last attach, exec or ' +
@@ -55,6 +54,10 @@ t.test("a scratch pod's warning", async (t) => {
   t.match(warningFor({ 'scratch-ttl': 'never' }), /10m after it ends\. To keep/);
   t.match(warningFor({}, { mode: 'audit' }), 'would be deleted');
   t.equal(warningFor({ 'scratch-ttl': 'never', 'finished-ttl': 'never' }), undefined);
+  t.equal(warningFor({ 'keep-until': 'forever' }), undefined, 'nor of one that is kept for ever');
+  t.match(warningFor({ 'keep-until': time(9 * DAY) }), `port-forward, but not before ${time(9 * DAY)}`);
+  const defaults = { ceilings: 'scratch-ttl=1h' };
+  t.match(warningFor({ 'keep-until': 'forever' }, { defaults }), `will be deleted at ${time(3600)}`, 'under a ceiling');
 });
 
 t.test('scratch-ttl', async (t) => {

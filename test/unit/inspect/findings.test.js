@@ -1,9 +1,8 @@
 import t from 'tap';
 import { formatAge, HOUR, MINUTE } from '#dist/src/base/duration.js';
+import { findingsAmong, tracesOf } from '#dist/src/inspect/findings.js';
 import { forecastOf } from '#dist/src/inspect/forecast.js';
 import { diagnose } from '#dist/src/inspect/health.js';
-import { findingForParent } from '#dist/src/inspect/parent-findings.js';
-import { findingFor, originOf } from '#dist/src/inspect/pod-findings.js';
 import { FINALIZER, LABELS, MARKS } from '#dist/src/model/names.js';
 import { ObjectIndex } from '#dist/src/model/object-index.js';
 import { KEYS } from '#dist/src/model/settings.js';
@@ -90,7 +89,12 @@ t.test('what scan says of a pod', async (t) => {
   ];
   for (const [name, raw, leak, options] of cases) {
     const object = trim('Pod', raw);
-    t.equal(findingFor(object, originOf(raw), snapshotOf([object], options))?.leak, leak, name);
+    const found = findingsAmong(
+      [object],
+      snapshotOf([object], options),
+      new Map([[object.uid, tracesOf(object, raw)]]),
+    );
+    t.equal(found.find((each) => each.leak !== 'finished')?.leak, leak, name);
   }
 });
 
@@ -98,7 +102,7 @@ t.test('what scan says of a parent', async (t) => {
   const [live, dying] = [deployment(), deployment({ deletionTimestamp: ago(MINUTE) })];
   const child = trim('Pod', pod({ ...ownedBy('apps/v1', 'Deployment', 'web'), deletionTimestamp: ago(-MINUTE) }));
   const find = (parent, options) =>
-    findingForParent(parent, snapshotOf([parent, child], { mode: 'enforce', ...options }), new Map());
+    findingsAmong([parent], snapshotOf([parent, child], { mode: 'enforce', ...options }), new Map())[0];
   t.equal(find(live), undefined, 'our finalizer is no leak while the service runs');
   t.equal(find(live, { service: 'unknown' }), undefined, 'nor when that could not be read');
   t.match(find(live, { service: 'absent' }), {
@@ -114,8 +118,7 @@ t.test('what scan says of a parent', async (t) => {
 });
 
 t.test('what explain foresees', async (t) => {
-  const foresee = (object, options) =>
-    forecastOf(object, snapshotOf([object], { mode: 'enforce', ...options }), { refusals: new Map(), events: [] });
+  const foresee = (object, options) => forecastOf(object, snapshotOf([object], { mode: 'enforce', ...options }));
   const expiring = deployment({ annotations: { [KEYS.ttl]: '5h' } });
   const scratch = trim('Pod', pod({ labels: { [LABELS.scratch]: 'run' } }));
   const dying = deployment({ deletionTimestamp: ago(MINUTE), annotations: { [KEYS['teardown-timeout']]: '5m' } });

@@ -1,0 +1,37 @@
+import { formatDuration, NEVER } from '../base/duration.js';
+import { commandLine } from '../base/text.js';
+import { formatTime } from '../base/time.js';
+import { finishedTtlOf } from '../features/leftovers/finished.js';
+import { endsOf } from '../features/planners.js';
+import { isRun } from '../features/scratch/runs.js';
+import { type Admission, type Verdict, warn } from '../model/admission.js';
+import { keepCommand } from '../model/objects.js';
+import { describeOrigin, willIn } from '../model/plan-text.js';
+import type { Facts } from '../model/plan.js';
+import { isScratch } from '../model/pod-roles.js';
+import { isManaged } from '../model/scope.js';
+
+/** The one line that tells whoever creates an object of the ends that they may not know of. */
+export function warnOfFate(admission: Admission, facts: Facts): Verdict {
+  const { old, mode, now } = admission;
+  if (old || admission.object.ownerReferences.length > 0) return {};
+  const object = { ...admission.object, createdAt: now };
+  const scope = { ...admission, object };
+  const all = endsOf(scope, facts).sort((a, b) => a.earliest - b.earliest);
+  const keep = all[0]?.terms.keep ?? 0;
+  const ends = all.filter(({ setting, earliest }) => !['ttl', 'idle-ttl'].includes(setting.key) && earliest < NEVER);
+  const afterItsEnd = isScratch(object) && isManaged(scope) && keep < NEVER ? finishedTtlOf(scope) : NEVER;
+  const times = ends.map(({ clock, terms, earliest, setting, kept }) => {
+    const after = clock.is === 'waiting' ? clock.until : clock.is === 'running' && clock.after;
+    if (!after || (kept && setting.cappedBy)) return `at ${formatTime(earliest)}`;
+    return `${formatDuration(terms.span)} after ${after}${kept ? `, but not before ${formatTime(earliest)}` : ''}`;
+  });
+  if (afterItsEnd < NEVER) times.splice(-1, 0, `${formatDuration(afterItsEnd)} after it ends`);
+  if (times.length === 0) return {};
+
+  const byDefault = ends.find(({ id }) => id === 'default-ttl');
+  const what = `this ${isRun(scope) ? 'scratch ' : ''}${object.kind.toLowerCase()}${byDefault ? ' has no ttl, so it' : ''}`;
+  const origin = byDefault ? ` ${describeOrigin(byDefault.setting)}` : '';
+  const advice = commandLine(...keepCommand(object));
+  return warn(`${what} ${willIn(mode)} be deleted ${times.join(', or ')}.${origin} To keep it: ${advice}`);
+}

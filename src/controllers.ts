@@ -102,32 +102,27 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
     pastOf,
   }));
   notices.takeOver();
-  const missedEdits = followMissedEdits(context);
-  const guards: Guard[] = [
+  const turns = new RolloutTurns(context);
+  // The guards among them are asked in this order.
+  const parts: (Reconciler & Guard)[] = [
     sessions,
     new PauseGuard(context, wake),
     new ViewGuard(context, wake),
-    missedEdits,
+    followMissedEdits(context),
     notices,
     brake,
-  ];
-  const scheduler: ActionScheduler = new ActionScheduler(context, actions, planning, guards);
-  const turns = new RolloutTurns(context);
-  const replan = feed(context, planning, affectedBy, [
+    deadlines,
     repairStamps(context),
     new Teardown(context, actions),
     new OwnerBinding(context),
-    missedEdits,
     new ClaimJanitor(context, (claim) => turns.claimFreed(claim)),
     turns,
     reportBreaches(context),
-    deadlines,
-    notices,
-    brake,
-    sessions,
-    scheduler,
     warnOfStoredProblems(context),
-  ]);
+  ];
+  const guards = parts.filter((part) => 'holds' in part);
+  const scheduler: ActionScheduler = new ActionScheduler(context, actions, planning, guards);
+  const replan = feed(context, planning, affectedBy, [...parts, scheduler]);
 }
 
 function warnOfStoredProblems({ cache, events, now }: Context): Reconciler {

@@ -26,7 +26,7 @@ export async function approve(options: RestraintOptions): Promise<number> {
       `The brake holds nothing${options.namespace ? ` in ${options.namespace}` : ''}${complete ? '' : ', as far as could be read'}.`,
     );
   } else {
-    [`Held by the brake (${held.length})`, ...overdueTable(listed)].forEach((line) => say(line));
+    overdueTable('Held by the brake', listed).forEach((line) => say(line));
     if (!(await confirmed('approve', `Have ${count(listed.length, 'object')} deleted when due?`, options)))
       return EXIT.failed;
     const stored = await client.get<RawConfigMap>(KINDS.ConfigMap, { ...installed, name: APPROVALS_MAP });

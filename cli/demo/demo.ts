@@ -20,7 +20,7 @@ const INTRODUCTION =
   `played in two namespaces, one plain and one labelled ${LABELS.mode}=enforce, and shows what watches saw.`;
 
 /** However this process ends, Ctrl-C included, its workspaces take their processes and files with them. */
-export async function demo(chosen: readonly SceneName[], options: DemoOptions): Promise<number> {
+export async function demo(options: DemoOptions, chosen: readonly SceneName[]): Promise<number> {
   const scenes = chosen.length > 0 ? [...new Set(chosen)] : SCENE_NAMES;
   const width = Math.min(Math.max(process.stdout.columns || 110, 70), 130);
   const asText = options.output !== 'json';

@@ -15,8 +15,8 @@ import { branchesOf, treeRows } from './tree.js';
 
 const FORECASTS_SHOWN = 10;
 
-export async function explain(typed: string, options: ClusterOptions): Promise<number> {
-  const [reading, object] = await findSubject('explain', typed, options);
+export async function explain(options: ClusterOptions, words: readonly string[]): Promise<number> {
+  const [reading, object] = await findSubject('explain', words.join('/'), options);
   const { installed } = reading;
   const [namespace, isNamespace] = [namespaceOf(object), object.kind === 'Namespace'];
   await readAround(reading, object);
@@ -60,7 +60,8 @@ export async function explain(typed: string, options: ClusterOptions): Promise<n
     for (const forecast of forecasts.slice(0, FORECASTS_SHOWN)) print(linesOf(forecast, snapshot.now, options));
     if (forecasts.length > FORECASTS_SHOWN)
       print(`  and ${forecasts.length - FORECASTS_SHOWN} more, which -o json lists`);
-    if (installed.service === 'absent') print('', `No ${NAME} is running, so it does nothing until one starts.`);
+    if (['down', 'absent'].includes(installed.service))
+      print('', `No ${NAME} is running, so it does nothing until one starts.`);
   }
   reading.noteGaps([...reading.gaps, ...reading.extraGaps]);
   return reading.isComplete ? EXIT.ok : EXIT.incomplete;

@@ -12,14 +12,15 @@ import { trim } from '../../src/model/trim.js';
 import { type AskingOptions, confirmed } from '../shared/confirm.js';
 import { refuseMalformed } from '../shared/object-name.js';
 import { EXIT } from '../shared/options.js';
-import { note, print, printJson, table } from '../shared/output.js';
+import { note, print, printJson, section } from '../shared/output.js';
 import { Reading } from '../shared/reading.js';
 import { findHeld } from './held.js';
 
 const WRITES_IN_FLIGHT = 16;
 const ATTEMPTS = 5;
 
-export async function free(typed: string | undefined, options: AskingOptions): Promise<number> {
+export async function free(options: AskingOptions, words: readonly string[]): Promise<number> {
+  const typed = words.length > 0 ? words.join('/') : undefined;
   if (typed !== undefined) refuseMalformed('free', typed);
   const reading = await Reading.begin(options);
   const { client, installed } = reading;
@@ -29,7 +30,7 @@ export async function free(typed: string | undefined, options: AskingOptions): P
 
   if (held.length > 0) {
     const rows = held.map((each) => [nameOf(each), fateOf(each)]);
-    [`With our finalizer in ${namespace} (${held.length})`, ...table(rows, '  ')].forEach((line) => say(line));
+    section(`With our finalizer in ${namespace}`, rows).forEach((line) => say(line));
     if (!(await confirmed('free', `Take it off ${count(held.length, 'object')}?`, options))) return EXIT.failed;
   }
   const writes = new FairLimiter(WRITES_IN_FLIGHT);

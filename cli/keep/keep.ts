@@ -21,7 +21,9 @@ export interface KeepOptions extends ClusterOptions {
 
 const ACCEPTED = 'a duration such as 2h, a time such as 2030-01-31T18:00:00Z, or forever';
 
-export async function keep(typed: string, howLong: string, options: KeepOptions): Promise<number> {
+export async function keep(options: KeepOptions, [first = '', ...rest]: readonly string[]): Promise<number> {
+  const typed = first.includes('/') || rest.length < 2 ? first : `${first}/${rest.shift() ?? ''}`;
+  const howLong = rest.join(' ');
   const untilFrom = readHowLong(howLong);
   const [reading, found] = await findSubject('keep', typed, options);
   const { client } = reading;

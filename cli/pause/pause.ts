@@ -33,7 +33,7 @@ export async function pause(options: PauseOptions): Promise<number> {
     print(`Now ${describePause({ key, namespace, until, reason })}.`);
     print(`${NAME} starts no delete or fail of its own there. What users delete is still torn down.`);
   }
-  if (installed.service === 'absent')
+  if (['down', 'absent'].includes(installed.service))
     note(`No ${NAME} is running from ${installed.namespace}. One that starts there will obey.`);
   return EXIT.ok;
 }

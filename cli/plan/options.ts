@@ -5,7 +5,7 @@ import { alternatives, nearestTo, quote } from '../../src/base/text.js';
 import type { Entries } from '../../src/model/metadata-edit.js';
 import { PREFIX } from '../../src/model/names.js';
 import { appliesOnceNamed, describeBadValue, KEYS, SETTING_KEYS, SETTINGS } from '../../src/model/settings.js';
-import { durationOption, selectorOption } from '../shared/options.js';
+import { DURATION, formOption, readValue, selectorOption } from '../shared/options.js';
 import type { Selection } from '../shared/selection.js';
 import { addDecidingOptions, type ServeOptions } from '../shared/serve-options.js';
 
@@ -25,7 +25,7 @@ export function addPlanOptions(command: Command): Command {
           addSetting,
         ),
       )
-      .addOption(durationOption('--within', 'how far to look ahead').default(24 * HOUR, '24h'))
+      .addOption(formOption('--within <duration>', 'how far to look ahead', DURATION).default(24 * HOUR, '24h'))
       .option('--exit-code', 'exit with 3 if anything would be done'),
   );
 }
@@ -45,8 +45,6 @@ function addSetting(typed: string, earlier: Entries | undefined): Entries {
     const hint = nearest ? `Did you mean ${nearest}?` : `Use ${alternatives(keys)}.`;
     throw new UserError(`--set: ${quote(name)} is not a setting of a Namespace. ${hint}`);
   }
-  const { problem } = SETTINGS[key].parse(text);
-  if (problem !== undefined)
-    throw new UserError(describeBadValue(`--set ${key}`, text, problem, SETTINGS[key].accepted));
+  readValue(SETTINGS[key], text, `--set ${key}`);
   return { ...earlier, [KEYS[key]]: text };
 }

@@ -25,7 +25,7 @@ export async function resume(options: RestraintOptions): Promise<number> {
   const plans = new Set(freed.map(({ plan }) => plan));
   const braked = held.filter(({ plan }) => plans.has(plan));
   const say = options.output === 'json' ? note : print;
-  if (freed.length > 0) [`Overdue (${freed.length})`, ...overdueTable(freed)].forEach((line) => say(line));
+  overdueTable('Overdue', freed).forEach((line) => say(line));
   if (braked.length > 0) say(`The brake holds ${braked.length} of them until they are approved.`);
   const where = namespace ? `the namespace ${namespace}` : 'the cluster';
   if (wasPaused) {

@@ -11,7 +11,7 @@ import {
 import { kindsWith, OTHER_KINDS } from '../../src/model/kinds.js';
 import { hasOurFinalizer, isParent, isPod } from '../../src/model/objects.js';
 import { EXIT } from '../shared/options.js';
-import { print, printJson, shown, type ShownFinding, table } from '../shared/output.js';
+import { print, printJson, rowOf, section, shown, type ShownFinding } from '../shared/output.js';
 import { type Gap, Reading } from '../shared/reading.js';
 import { readWorkloads, type Selection } from '../shared/selection.js';
 import { findStrayFinalizers } from '../shared/stray-finalizers.js';
@@ -67,9 +67,7 @@ function leaksThatNeed({ what }: Gap): Leak[] {
 function printSection(leak: Leak, all: readonly ShownFinding[]): void {
   const findings = all.filter((finding) => finding.leak === leak);
   if (findings.length === 0) return;
-  const rows = findings.map(({ namespace, object, why }) => [namespace, object, why]);
   const commands = [...new Set(findings.map(({ command }) => `    ${command}`))];
-  print(`${FINDINGS[leak].heading} (${findings.length})`);
-  for (const line of [...table([['NAMESPACE', 'OBJECT', 'WHY'], ...rows], '  '), '  What to run:', ...commands, ''])
-    print(line);
+  const rows = findings.map(rowOf);
+  print(section(FINDINGS[leak].heading, rows, 'NAMESPACE', 'OBJECT', 'WHY'), '  What to run:', commands, '');
 }

@@ -11,7 +11,6 @@ import { startControllers } from '../../src/controllers.js';
 import { ClaimStore } from '../../src/features/one-at-a-time/controller/claim-store.js';
 import { UseRecorder } from '../../src/features/scratch/controller/use-recorder.js';
 import { describeIgnoreFlag } from '../../src/inspect/health.js';
-import { hasCode } from '../../src/kube/api/api-error.js';
 import { KubeClient } from '../../src/kube/api/client.js';
 import { persist, type Runtime } from '../../src/kube/api/runtime.js';
 import { ClusterCache } from '../../src/kube/cache/cluster-cache.js';
@@ -39,7 +38,7 @@ const NOT_IN_A_POD = 'not in a pod and without --url: reviews will go to the Ser
 /** A small cluster's pods are listed by then. In a large one, reviews are answered meanwhile. */
 const WAIT_FOR_PODS_MS = 1000;
 
-export async function serve(options: ServeOptions): Promise<void> {
+export async function serve(options: ServeOptions): Promise<never> {
   // Left alone, V8 lets the heap reach up to four times what is live, and a long list fills that with garbage.
   setFlagsFromString('--heap-growing-percent=15');
   const log = createLogger(options.logLevel);
@@ -68,7 +67,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     if (ignoring) log.warn(ignoring);
     if (options.url) {
       await refuseTakeOver(client, options.namespace);
-      await persist(log, () => ensureNamespace(client, options.namespace));
+      await persist(log, () => client.ensure(KINDS.Namespace, { name: options.namespace }));
     }
     await persist(log, () => kinds.resolve());
     await persist(log, () => provideCertificate(runtime, options, webhooks.server, registration));
@@ -175,11 +174,4 @@ async function provideCertificate(
     serve: present,
     isTrusted: (ca) => registration.isTrusted(ca),
   }).start();
-}
-
-async function ensureNamespace(client: KubeClient, name: string): Promise<void> {
-  if (await client.get(KINDS.Namespace, { name })) return;
-  await client.create(KINDS.Namespace, { metadata: { name } }).catch((error: unknown) => {
-    if (!hasCode(error, 409)) throw error;
-  });
 }

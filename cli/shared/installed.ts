@@ -46,15 +46,11 @@ export async function findService(client: KubeClient, ownNamespace?: string): Pr
   nameKinds(leader.bulletin.kinds ?? []);
   const found = { namespace, flags: leader.flags, bulletin: leader.bulletin, registrations };
   if (isLeading(leader, client.clock.now())) return { ...found, leader, service: 'running' };
-  if (lease || ownNamespace || !('unread' in registrations)) return { ...found, leader, service: 'absent' };
+  const isRegistered = !('unread' in registrations) && Object.values(registrations).some(Boolean);
+  if (lease ?? isRegistered) return { ...found, leader, service: 'down' };
+  if (ownNamespace || !('unread' in registrations)) return { ...found, leader, service: 'absent' };
   const unread = `there is no Lease in ${namespace}, and the registration that might name another namespace is not readable`;
   return { ...found, leader: { unread }, service: 'unknown' };
-}
-
-/** It has left a registration or a Lease, which `tether uninstall` would have removed. */
-export function isInstalled({ registrations, leader }: Installed): boolean {
-  const isRegistered = !('unread' in registrations) && Object.values(registrations).some(Boolean);
-  return isRegistered || ('renewedAt' in leader && leader.renewedAt > 0);
 }
 
 /** A process outside the cluster would otherwise take the registration, and the certificate, from a running service. */

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { parseDuration } from '../../src/base/duration.js';
 import { UserError } from '../../src/base/errors.js';
-import { quote } from '../../src/base/text.js';
 import { describeBadValue } from '../../src/model/settings.js';
+import type { Form } from '../../src/model/setting-forms.js';
 
 export interface ClusterOptions {
   readonly kubeconfig?: string;
@@ -25,34 +25,46 @@ export function addClusterOptions(command: Command, namespace: string): Command 
     .option('--context <name>', 'the kubeconfig context')
     .option('--as <user>', 'the user or service account to impersonate')
     .option('--as-group <group>', 'a group to impersonate; may be repeated', collect)
-    .option('-n, --namespace <name>', namespace, (typed) => namespaceName(typed, '--namespace'));
+    .addOption(formOption('-n, --namespace <name>', namespace, NAMESPACE));
 }
 
-export function outputOption(): Option {
-  return new Option('-o, --output <format>', 'text or json').argParser((typed) => {
-    const format = shortFlagValue(typed).toLowerCase();
-    if (format === 'text' || format === 'json') return format;
-    throw new UserError(`--output: ${quote(typed)} is not a format. Use text or json.`);
-  });
+export function checked(accepted: string, problem: string, read: (text: string) => unknown): Form<unknown> {
+  return {
+    accepted,
+    parse(text) {
+      const value = read(text.trim());
+      return value === undefined ? { problem } : { value };
+    },
+  };
+}
+
+export const DURATION = { parse: parseDuration, accepted: 'a duration such as 90s, 10m, 1h30m or 2d' };
+export const FORMAT = checked(
+  'text or json',
+  'it is not a format',
+  (typed) => /^(text|json)$/.exec(shortFlagValue(typed).toLowerCase())?.[0],
+);
+export const NAMESPACE = checked(
+  'lower-case letters, digits and hyphens',
+  'it cannot be the name of a namespace',
+  (typed) => /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.exec(shortFlagValue(typed))?.[0],
+);
+
+/** `label` is the flag or variable that it was typed in. */
+export function readValue({ parse, accepted }: Form<unknown>, typed: string, label: string): unknown {
+  const { value, problem } = parse(typed);
+  if (problem !== undefined) throw new UserError(describeBadValue(label, typed, problem, accepted));
+  return value;
+}
+
+export function formOption(flags: string, description: string, form: Form<unknown>): Option {
+  const option = new Option(flags, description);
+  return option.argParser((typed) => readValue(form, typed, `--${option.name()}`));
 }
 
 export function selectorOption(): Option {
   return new Option('-l, --selector <selector>', 'only the objects with these labels, as kubectl takes it').argParser(
     shortFlagValue,
-  );
-}
-
-export function durationOption(flag: string, description: string): Option {
-  return new Option(`${flag} <duration>`, description).argParser((typed) => {
-    const { value, problem } = parseDuration(typed);
-    if (problem === undefined) return value;
-    throw new UserError(describeBadValue(flag, typed, problem, 'a duration such as 90s, 10m, 1h30m or 2d'));
-  });
-}
-
-export function serviceNamespaceOption(): Option {
-  return new Option('--service-namespace <name>', OWN_NAMESPACE).argParser((typed) =>
-    namespaceName(typed, '--service-namespace'),
   );
 }
 
@@ -66,18 +78,8 @@ export function handDown(program: Command, command: Command): void {
   if (stray) throw new UserError(`${command.name()} does not take ${stray.replace(/=.*/s, '')}`);
 }
 
-export function readNamespace(typed: string): string | undefined {
-  return /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.exec(shortFlagValue(typed))?.[0];
-}
-
 function collect(typed: string, earlier: readonly string[] = []): string[] {
   return [...earlier, typed];
-}
-
-function namespaceName(typed: string, flag: string): string {
-  const name = readNamespace(typed);
-  if (name) return name;
-  throw new UserError(`${flag}: ${quote(typed)} cannot be the name of a namespace`);
 }
 
 // kubectl takes `-n=shop` and `-o=json`, where commander leaves the sign in the value.

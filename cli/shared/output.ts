@@ -32,6 +32,11 @@ export function table(rows: readonly (readonly string[])[], indent = ''): string
   );
 }
 
+/** A table under a heading that counts its rows. Nothing, if it has none. */
+export function section(heading: string, rows: readonly (readonly string[])[], ...header: string[]): string[] {
+  return rows.length > 0 ? [`${heading} (${rows.length})`, ...table(header[0] ? [header, ...rows] : rows, '  ')] : [];
+}
+
 /** Reports on long work every two seconds if there is news, and not at all on short work. */
 export function progress(): (line: string) => void {
   let quietUntil = performance.now() + 2000;
@@ -72,4 +77,8 @@ export function shown(findings: readonly Finding[], options: ClusterOptions): Sh
       command: pasteable(command, options),
     }))
     .sort((a, b) => LEAKS.indexOf(a.leak) - LEAKS.indexOf(b.leak) || (keyOf(a) < keyOf(b) ? -1 : 1));
+}
+
+export function rowOf({ namespace, object, why }: ShownFinding): string[] {
+  return [namespace, object, why];
 }

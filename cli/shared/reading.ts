@@ -1,4 +1,4 @@
-import { messageOf } from '../../src/base/errors.js';
+import { messageOf, UserError } from '../../src/base/errors.js';
 import { type Approvals, APPROVALS_MAP, approvalsIn } from '../../src/features/brake/approvals.js';
 import { type Pause, PAUSE_MAP, pausesIn } from '../../src/features/brake/pause.js';
 import { FAILED_CREATE } from '../../src/features/jobs/create-failure.js';
@@ -29,7 +29,7 @@ import {
 import type { RawConfigMap, RawObject } from '../../src/model/raw.js';
 import { trim } from '../../src/model/trim.js';
 import { connect } from './connect.js';
-import { findService, type Installed, isInstalled } from './installed.js';
+import { findService, type Installed } from './installed.js';
 import type { ClusterOptions } from './options.js';
 import { note, progress } from './output.js';
 
@@ -89,13 +89,14 @@ export class Reading {
     );
   }
 
-  /** Resolves to false only if the API server says that there is no such namespace. */
-  async namespace(name: string): Promise<boolean> {
+  /** Or all of them. Throws if the API server says that there is no such namespace. */
+  async namespace(name: string | undefined): Promise<void> {
+    if (!name) return void (await this.list('Namespace'));
     const read = await this.attempt({ what: `namespace ${name}` }, async () => {
       const namespace = await this.client.get(KINDS.Namespace, { name });
       if (namespace) this.#keep('Namespace', namespace);
     });
-    return !read || this.index.find('Namespace', '', name) !== undefined;
+    if (read && !this.index.find('Namespace', '', name)) throw new UserError(`there is no namespace ${name}`);
   }
 
   /** After the pods. Few may list nodes, which is a gap only if one of the pods that matter is on a node. */
@@ -156,7 +157,6 @@ export class Reading {
       index: this.index,
       installation: { namespace, flags },
       service,
-      isInstalled: service === 'unknown' ? undefined : isInstalled(installed),
       bulletin,
       approvals: this.#approvals,
       now: this.client.clock.now(),

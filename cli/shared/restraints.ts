@@ -5,14 +5,14 @@ import { nameOf } from '../../src/base/text.js';
 import { formatTime } from '../../src/base/time.js';
 import { isEnd } from '../../src/lifetimes/end.js';
 import { KINDS } from '../../src/model/kinds.js';
-import type { Entries } from '../../src/model/metadata-edit.js';
+import { type Entries, toMergePatch } from '../../src/model/metadata-edit.js';
 import { NAME } from '../../src/model/names.js';
 import { namespaceOf } from '../../src/model/objects.js';
 import type { AskingOptions } from './confirm.js';
-import { table } from './output.js';
 import type { Pause } from '../../src/features/brake/pause.js';
 import type { Reading } from './reading.js';
 import { readWorkloads } from './selection.js';
+import { section } from './output.js';
 
 export interface RestraintOptions extends AskingOptions {
   readonly serviceNamespace?: string;
@@ -30,7 +30,7 @@ export async function readRestraints(reading: Reading, options: RestraintOptions
 /** Sets and removes single entries, so that two people at once undo nothing of each other's. */
 export async function editMap({ client, installed }: Reading, name: string, entries: Entries): Promise<void> {
   const { namespace } = installed;
-  const data = Object.fromEntries(Object.entries(entries).map(([key, text]) => [key, text ?? null]));
+  const data = toMergePatch(entries);
   const patch = (): Promise<unknown> => client.patch(KINDS.ConfigMap, { namespace, name }, 'merge', { data });
   try {
     await patch();
@@ -60,10 +60,10 @@ export function shownAction({ object, plan }: Action, at = isEnd(plan) ? plan.ea
 }
 
 /** For the user who is about to be asked. */
-export function overdueTable(actions: readonly Action[]): string[] {
+export function overdueTable(heading: string, actions: readonly Action[]): string[] {
   const rows = actions.map((each) => {
     const { namespace, object, action, at } = shownAction(each);
     return [namespace, object, action, at, each.plan.because];
   });
-  return table([['NAMESPACE', 'OBJECT', 'ACTION', 'DUE', 'WHY'], ...rows], '  ');
+  return section(heading, rows, 'NAMESPACE', 'OBJECT', 'ACTION', 'DUE', 'WHY');
 }

@@ -35,9 +35,7 @@ export async function readWorkloads(
     note(`Scanning only the namespace ${namespace}; choose another with -n`);
     await reading.list('Pod', namespace);
   }
-  if (!namespace) await reading.list('Namespace');
-  else if (!(await reading.namespace(namespace))) throw new UserError(`there is no namespace ${namespace}`);
-
+  await reading.namespace(namespace);
   // What is in a Namespace can keep it.
   const inside = isNamedKind('Namespace') && extra.length === 0 ? OTHER_KINDS : [];
   const kinds = [...new Set([...(await servedParentKinds(client)), ...namedKinds(), ...more, ...inside])];

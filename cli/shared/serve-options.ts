@@ -1,16 +1,14 @@
 import { Command, Option } from 'commander';
 import { formatDuration, MINUTE, parseDuration } from '../../src/base/duration.js';
-import { UserError } from '../../src/base/errors.js';
-import type { Parsed } from '../../src/base/parsed.js';
 import { alternatives } from '../../src/base/text.js';
 import { REVIEW_TIMEOUT_MS } from '../../src/model/admission.js';
 import { DEFAULT_TUNING, MOST_ACTIONS_PER_MINUTE } from '../../src/model/bulletin.js';
 import { type Entry, parseKindList } from '../../src/model/kind-lists.js';
 import { NAME } from '../../src/model/names.js';
 import type { Installation } from '../../src/model/scope.js';
-import { BRAKE } from '../../src/model/setting-forms.js';
-import { describeBadValue, hasFlag, SETTING_KEYS, SETTINGS } from '../../src/model/settings.js';
-import { readNamespace } from './options.js';
+import { BRAKE, type Form } from '../../src/model/setting-forms.js';
+import { hasFlag, SETTING_KEYS, SETTINGS } from '../../src/model/settings.js';
+import { checked, DURATION, NAMESPACE, readValue } from './options.js';
 
 export interface ServeOptions {
   readonly kubeconfig?: string;
@@ -37,22 +35,7 @@ export interface ServeOptions {
 export const DEFAULT_PORT = 8443;
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 
-interface Form {
-  readonly parse: (text: string) => Parsed<unknown>;
-  readonly accepted: string;
-}
-
-function checked(accepted: string, problem: string, read: (text: string) => unknown): Form {
-  return {
-    accepted,
-    parse(text) {
-      const value = read(text.trim());
-      return value === undefined ? { problem } : { value };
-    },
-  };
-}
-
-function wholeNumber(least: number, most: number): Form {
+function wholeNumber(least: number, most: number): Form<unknown> {
   return checked(`a whole number from ${least} to ${most}`, 'it is out of range or no whole number', (text) =>
     /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined,
   );
@@ -62,7 +45,6 @@ const text = checked('a value that is not empty', 'it is empty', (value) => valu
 const boolean = checked('true or false', 'it is neither', (value) =>
   /^(true|false)$/i.test(value) ? value.toLowerCase() === 'true' : undefined,
 );
-const duration: Form = { parse: parseDuration, accepted: 'a duration such as 3s, 1m30s or 90d' };
 const validity = checked('a duration of a minute or more, such as 90d', 'it is too short or no duration', (value) => {
   const milliseconds = parseDuration(value).value ?? 0;
   return milliseconds >= MINUTE ? milliseconds : undefined;
@@ -72,11 +54,6 @@ const timeout = checked('whole seconds from 1s to 30s', 'it is out of range or n
   const milliseconds = parseDuration(value).value ?? 0;
   return milliseconds > 0 && milliseconds <= 30_000 && milliseconds % 1000 === 0 ? milliseconds : undefined;
 });
-const namespace = checked(
-  'lower-case letters, digits and hyphens',
-  'it cannot be the name of a namespace',
-  readNamespace,
-);
 const logLevel = checked(alternatives(LOG_LEVELS), 'it is not a level', (value) =>
   LOG_LEVELS.find((level) => level === value.toLowerCase().replace('warning', 'warn')),
 );
@@ -84,12 +61,12 @@ const url = checked('https://HOST:PORT', 'it is not an https URL with nothing af
   const parsed = URL.canParse(value) ? new URL(value) : undefined;
   return parsed?.href === `https://${parsed?.host ?? ''}/` ? parsed : undefined;
 });
-const kindList: Form = { parse: parseKindList, accepted: 'a list such as namespaces, secrets, rollouts.argoproj.io' };
+const kindList = { parse: parseKindList, accepted: 'a list such as namespaces, secrets, rollouts.argoproj.io' };
 
-const FLAGS: [flags: string, form: Form, description: string, fallback?: string][] = [
+const FLAGS: [flags: string, form: Form<unknown>, description: string, fallback?: string][] = [
   ['--kubeconfig <file>', text, 'the kubeconfig; otherwise found as kubectl finds it'],
   ['--context <name>', text, 'the kubeconfig context'],
-  ['-n, --namespace <name>', namespace, "the service's own namespace", NAME],
+  ['-n, --namespace <name>', NAMESPACE, "the service's own namespace", NAME],
   ['--url <url>', url, 'run outside the cluster: where the API server reaches this process'],
   ['--port <port>', wholeNumber(1, 65535), `the TLS port for reviews; unset, that of --url or else ${DEFAULT_PORT}`],
   ['--probe-port <port>', wholeNumber(0, 65535), 'the port for /healthz, /readyz and /metrics', '8080'],
@@ -104,13 +81,13 @@ const FLAGS: [flags: string, form: Form, description: string, fallback?: string]
   ],
   [
     '--settle <duration>',
-    duration,
+    DURATION,
     'how long a teardown waits for creates in flight, where no controller signals',
     formatDuration(DEFAULT_TUNING.settleMs),
   ],
   [
     '--node-quarantine <duration>',
-    duration,
+    DURATION,
     'how long a node must be missing before its pods are removed',
     formatDuration(DEFAULT_TUNING.nodeQuarantineMs),
   ],
@@ -128,7 +105,7 @@ const FLAGS: [flags: string, form: Form, description: string, fallback?: string]
     boolean,
     "in a cluster, read kubelets whose certificate the cluster's CA did not sign",
   ],
-  ['--shutdown-delay <duration>', duration, 'keep answering for this long after SIGTERM, while the Service drops us'],
+  ['--shutdown-delay <duration>', DURATION, 'keep answering for this long after SIGTERM, while the Service drops us'],
   ['--log-level <level>', logLevel, alternatives(LOG_LEVELS), 'info'],
 ];
 
@@ -139,7 +116,7 @@ export function addServeOptions(command: Command): Command {
   for (const [flags, form, description, fallback] of FLAGS) {
     const option = optionOf(flags, description, form, (value) => value);
     const value = fallback && form.parse(fallback).value;
-    const shown = [duration, validity, timeout].includes(form) ? formatDuration(Number(value)) : fallback;
+    const shown = [DURATION, validity, timeout].includes(form) ? formatDuration(Number(value)) : fallback;
     command.addOption(fallback ? option.default(value, shown) : option);
   }
   // Settings stay as typed, and unset unless given, so that a decision can say where its value came from.
@@ -179,7 +156,7 @@ export function kindEntriesOf({ lifetimeKinds = [], parentKinds = [] }: Partial<
 function optionOf(
   flags: string,
   description: string,
-  form: Form,
+  form: Form<unknown>,
   keep: (value: unknown, typed: string) => unknown,
 ): Option {
   const option = new Option(flags, description);
@@ -188,12 +165,8 @@ function optionOf(
     const fromVariable = process.env[variable] === typed;
     // A variable that is set to nothing counts as unset, as in a manifest with a blank value.
     if (fromVariable && typed === '') return previous;
-    const { value, problem } = form.parse(typed);
+    const value = readValue(form, typed, fromVariable ? variable : `--${option.name()}`);
     // A list that is given twice adds up.
-    if (Array.isArray(value) && Array.isArray(previous)) return [previous, value].flat() as unknown;
-    if (problem === undefined) return keep(value, typed);
-    throw new UserError(
-      describeBadValue(fromVariable ? variable : `--${option.name()}`, typed, problem, form.accepted),
-    );
+    return Array.isArray(value) && Array.isArray(previous) ? ([previous, value].flat() as unknown) : keep(value, typed);
   });
 }

@@ -1,4 +1,3 @@
-import { UserError } from '../../src/base/errors.js';
 import type { Finding } from '../../src/inspect/findings.js';
 import { type Check, diagnose } from '../../src/inspect/health.js';
 import { refusalOf, waitingParent } from '../../src/inspect/parent-findings.js';
@@ -8,9 +7,9 @@ import { LABELS, NAME } from '../../src/model/names.js';
 import { hasOurFinalizer, isTerminating } from '../../src/model/objects.js';
 import { modeOf, ownText } from '../../src/model/scope.js';
 import { connect } from '../shared/connect.js';
-import { findService, type Installed, isInstalled } from '../shared/installed.js';
+import { findService, type Installed } from '../shared/installed.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
-import { pasteable, print, printJson, shown, type ShownFinding, table } from '../shared/output.js';
+import { pasteable, print, printJson, rowOf, section, shown, table } from '../shared/output.js';
 import { Reading, servedParentKinds } from '../shared/reading.js';
 import { gatherFacts } from './facts.js';
 
@@ -21,8 +20,7 @@ export async function status(options: ClusterOptions): Promise<number> {
   // The Lease is judged as of its reading: the probes that follow may take seconds.
   const readAt = client.clock.now();
   const only = options.namespace === installed.namespace ? undefined : options.namespace;
-  if (!only) await reading.list('Namespace');
-  else if (!(await reading.namespace(only))) throw new UserError(`there is no namespace ${only}`);
+  await reading.namespace(only);
   const sawNamespaces = reading.isComplete;
   const namespaces = [...reading.index.all()]
     .map((namespace) => ({
@@ -43,10 +41,15 @@ export async function status(options: ClusterOptions): Promise<number> {
   } else {
     const rows = checks.map(({ check, result, detail }) => [check, result === 'failed' ? 'FAILED' : result, detail]);
     print(verdictOn(working, checks, installed), '', ...table(rows, '  '), '');
-    if (sawNamespaces) printNamespaces(namespaces, only, options);
-    printParents('Waiting parents', waiting);
-    printParents('Refused releases', refused);
-    if (isDown(checks) && isInstalled(installed)) {
+    const managed = namespaces.map(({ name, mode, brake, ceilings }) => {
+      return [name, mode, [brake && `brake: ${brake}`, ceilings && `ceilings: ${ceilings}`].filter(Boolean).join('; ')];
+    });
+    print(
+      sawNamespaces && managed.length === 0 ? describeOptIn(only, options) : section('Managed namespaces', managed),
+    );
+    for (const [heading, findings] of Object.entries({ 'Waiting parents': waiting, 'Refused releases': refused }))
+      if (findings.length > 0) print('', section(heading, findings.map(rowOf)));
+    if (isDown(checks) && installed.service !== 'absent') {
       const free = pasteable(['tether', 'free', 'KIND/NAME', '-n', only ?? 'NAMESPACE'], options);
       print('', `Until it is back, a parent that has our finalizer cannot be deleted. To let one go: ${free}`);
     }
@@ -59,9 +62,9 @@ export async function status(options: ClusterOptions): Promise<number> {
 /** `-n` is as likely to be a tenant's namespace, so it is taken for the service's own only if nothing names another. */
 async function locateService(client: KubeClient, typed: string | undefined): Promise<Installed> {
   const found = await findService(client);
-  if (!typed || isInstalled(found)) return found;
+  if (!typed || ['running', 'down'].includes(found.service)) return found;
   const there = await findService(client, typed);
-  return isInstalled(there) || found.service === 'absent' ? there : found;
+  return ['running', 'down'].includes(there.service) || found.service === 'absent' ? there : found;
 }
 
 function isDown(checks: readonly Check[]): boolean {
@@ -73,8 +76,7 @@ function verdictOn(working: boolean | undefined, checks: readonly Check[], insta
   const warned = checks.some(({ result }) => result === 'warning');
   if (working) return `${NAME} is working${warned ? ', but see the warning' : ''}.`;
   if (!isDown(checks)) return `${NAME} is working only in PART.`;
-  const noTrace = installed.service === 'absent' && !isInstalled(installed);
-  return `${NAME} is NOT working${noTrace ? ': it is not installed, or has never started' : ''}.`;
+  return `${NAME} is NOT working${installed.service === 'absent' ? ': it is not installed, or has never started' : ''}.`;
 }
 
 /** Those that wait, and those whose release is refused. */
@@ -93,32 +95,8 @@ async function waitingParents(reading: Reading, only: string | undefined): Promi
   );
 }
 
-function printNamespaces(
-  namespaces: readonly Record<'name' | 'mode' | 'brake' | 'ceilings', string | undefined>[],
-  only: string | undefined,
-  options: ClusterOptions,
-): void {
-  if (namespaces.length === 0) {
-    const optIn = pasteable(['kubectl', 'label', 'namespace', only ?? 'NAME', `${LABELS.mode}=audit`], options);
-    const state = only ? `The namespace ${only} is not managed` : 'No namespace has opted in';
-    print(`${state}. To see what would happen in ${only ? 'it' : 'one'}: ${optIn}`);
-  } else {
-    print(
-      `Managed namespaces (${namespaces.length})`,
-      ...table(
-        namespaces.map(({ name = '', mode = '', brake, ceilings }) => [
-          name,
-          mode,
-          [brake && `brake: ${brake}`, ceilings && `ceilings: ${ceilings}`].filter(Boolean).join('; '),
-        ]),
-        '  ',
-      ),
-    );
-  }
-}
-
-function printParents(heading: string, findings: readonly ShownFinding[]): void {
-  if (findings.length === 0) return;
-  const rows = findings.map(({ namespace, object, why }) => [namespace, object, why]);
-  print('', `${heading} (${findings.length})`, ...table(rows, '  '));
+function describeOptIn(only: string | undefined, options: ClusterOptions): string {
+  const optIn = pasteable(['kubectl', 'label', 'namespace', only ?? 'NAME', `${LABELS.mode}=audit`], options);
+  const state = only ? `The namespace ${only} is not managed` : 'No namespace has opted in';
+  return `${state}. To see what would happen in ${only ? 'it' : 'one'}: ${optIn}`;
 }

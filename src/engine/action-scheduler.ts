@@ -2,14 +2,14 @@ import { MINUTE, NEVER, SECOND } from '../base/duration.js';
 import { shorten } from '../base/text.js';
 import { ApiError, NotSent, skipRefusal } from '../kube/api/api-error.js';
 import { isPod, type KubeObject, namespaceOf } from '../model/objects.js';
-import type { Plan, Planner } from '../model/plan.js';
+import type { Plan } from '../model/plan.js';
 import type { Mode, Scope } from '../model/scope.js';
 import type { Actions } from './actions.js';
 import type { Context, Reconciler } from './context.js';
 import type { Guard, Hold, Wake } from './guards.js';
 import { Holds } from './holds.js';
 import { ObjectQueue, ObjectMemory } from './per-object.js';
-import type { Confirmed, Planned, Planning } from './planning.js';
+import type { Confirmed, Planning } from './planning.js';
 
 /** Each waits for two shared reads before its write, and the more wait together, the fewer reads there are. */
 const OPEN_ACTIONS = 128;
@@ -32,7 +32,7 @@ interface Cooldown {
 
 /** A plan that live reads have confirmed. */
 interface Attempt extends Confirmed {
-  readonly plan: Planned;
+  readonly plan: Plan;
   readonly readFrom: number;
   readonly cachedMode: Mode;
 }
@@ -50,8 +50,8 @@ export class ActionScheduler implements Reconciler {
   readonly #queue: ObjectQueue;
   /** Versions that we have acted on, while the cache still shows them. */
   readonly #done = new WeakSet<KubeObject>();
-  /** By planner, so that one refused plan holds up no other. */
-  readonly #cooldowns: ObjectMemory<Map<Planner, Cooldown>>;
+  /** By plan, so that one refused plan holds up no other. */
+  readonly #cooldowns: ObjectMemory<Map<Plan['id'], Cooldown>>;
 
   constructor(context: Context, actions: Actions, planning: Planning, guards: readonly Guard[]) {
     this.#context = context;
@@ -64,7 +64,7 @@ export class ActionScheduler implements Reconciler {
     this.#queue = new ObjectQueue(context, { name: 'actions', ...limits }, (scope) => this.#act(scope));
   }
 
-  notice({ object }: Scope, plans: readonly Planned[]): void {
+  notice({ object }: Scope, plans: readonly Plan[]): void {
     const wait = Math.min(...plans.map((plan) => Math.max(plan.at, this.#retryAt(object, plan)))) - this.#context.now();
     if (wait > 0) this.#holds.remove(object);
     this.#queue.put(object, wait);
@@ -75,16 +75,16 @@ export class ActionScheduler implements Reconciler {
   };
 
   /** A change to the object is worth a new try, except while it shows our own report of the refusal. */
-  #retryAt(object: KubeObject, { planner, action, spared }: Planned): number {
-    const cooldown = this.#cooldowns.get(object.uid)?.get(planner);
+  #retryAt(object: KubeObject, { id, action, spared }: Plan): number {
+    const cooldown = this.#cooldowns.get(object.uid)?.get(id);
     if (cooldown?.spared !== spared) return 0;
     const reported = action === 'fail' && isPod(object) && object.reportedFor !== undefined;
     return cooldown && (reported || cooldown.resourceVersion === object.resourceVersion) ? cooldown.retryAt : 0;
   }
 
-  #coolDown({ uid, resourceVersion }: KubeObject, { planner, spared }: Planned, wait = AFTER_REFUSAL_MS): void {
-    const cooldowns = this.#cooldowns.get(uid) ?? new Map<Planner, Cooldown>();
-    this.#cooldowns.set(uid, cooldowns.set(planner, { resourceVersion, spared, retryAt: this.#context.now() + wait }));
+  #coolDown({ uid, resourceVersion }: KubeObject, { id, spared }: Plan, wait = AFTER_REFUSAL_MS): void {
+    const cooldowns = this.#cooldowns.get(uid) ?? new Map<Plan['id'], Cooldown>();
+    this.#cooldowns.set(uid, cooldowns.set(id, { resourceVersion, spared, retryAt: this.#context.now() + wait }));
   }
 
   #firstHold(scope: Scope, plan: Plan): Hold | undefined {
@@ -100,7 +100,7 @@ export class ActionScheduler implements Reconciler {
   }
 
   /** Of an object's plans that are due, the first that no guard holds; or else the wait until there may be one. */
-  #choose(scope: Scope): Planned | number {
+  #choose(scope: Scope): Plan | number {
     const { object } = scope;
     const now = this.#context.now();
     let next = NEVER;
@@ -139,7 +139,7 @@ export class ActionScheduler implements Reconciler {
   }
 
   /** Makes the live reads. Gives the wait, if they call it off. */
-  async #prepare(object: KubeObject, next: Planned): Promise<Attempt | number> {
+  async #prepare(object: KubeObject, next: Plan): Promise<Attempt | number> {
     const { cache, now } = this.#context;
     const [readFrom, cachedMode] = [performance.now(), cache.modeOf(namespaceOf(object))];
     const { scope, plan, events } = await this.#planning.confirm(object, next);
@@ -175,7 +175,7 @@ export class ActionScheduler implements Reconciler {
     return this.#guardsOf(scope, plan).some((guard) => guard.isReady?.(scope, plan) === false) ? 0 : undefined;
   }
 
-  async #carryOut(attempt: Attempt, next: Planned): Promise<number | undefined> {
+  async #carryOut(attempt: Attempt, next: Plan): Promise<number | undefined> {
     const { scope, plan } = attempt;
     const { object } = scope;
     this.#holds.remove(object);

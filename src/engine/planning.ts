@@ -8,13 +8,9 @@ import type { Scope } from '../model/scope.js';
 import type { Context } from './context.js';
 import { ObjectMemory } from './per-object.js';
 
-export interface Planned extends Plan {
-  readonly planner: Planner;
-}
-
 export interface Confirmed {
   readonly scope: Scope;
-  readonly plan: Planned | undefined;
+  readonly plan: Plan | undefined;
   /** If they were read. */
   readonly events: readonly PodEvent[];
 }
@@ -46,13 +42,9 @@ export class Planning {
     this.#sights = new ObjectMemory(context);
   }
 
-  plansFor(scope: Scope): Planned[] {
-    return this.#ask(this.#planners, scope);
-  }
-
   /** Preconditions cover the object itself. Whatever else may have called the plan off is read live. */
-  async confirm(object: KubeObject, cached: Planned): Promise<Confirmed> {
-    const { planner, restsOn = [], readsEvents, readsPods } = cached;
+  async confirm(object: KubeObject, cached: Plan): Promise<Confirmed> {
+    const { restsOn = [], readsEvents, readsPods } = cached;
     const { cache, client, live, signal } = this.#context;
     const read = async (name: ObjectName): Promise<[string, KubeObject | 'gone']> => [
       nameOf(name),
@@ -68,19 +60,19 @@ export class Planning {
     // Read last: they are the only sign of a start that is under way.
     const reading = readsEvents ? eventsOn(client, object, { signal }) : Promise.resolve([]);
     const events = (await reading.catch(skipRefusal)) ?? [];
-    const plans = this.#ask([planner], scope, { objects: new Map(objects), events, contents: inside ?? pods });
+    const plans = this.plansFor(scope, { objects: new Map(objects), events, contents: inside ?? pods });
     const plan = plans.find(({ id }) => id === cached.id);
     // Only a report can do without them.
     if (plan && plan.action !== 'report') await reading;
     return { scope, plan: plan && readsNoMoreThan(cached, plan) ? plan : undefined, events };
   }
 
-  /** What the same planner makes of the cache as it is now. */
-  askAgain(object: KubeObject, { planner, id }: Planned, events: readonly PodEvent[]): Plan | undefined {
-    return this.#ask([planner], this.#context.cache.scopeOf(object), { events }).find((plan) => plan.id === id);
+  /** The same plan, by the cache as it is now. */
+  askAgain(object: KubeObject, { id }: Plan, events: readonly PodEvent[]): Plan | undefined {
+    return this.plansFor(this.#context.cache.scopeOf(object), { events }).find((plan) => plan.id === id);
   }
 
-  #ask(planners: readonly Planner[], scope: Scope, live?: LiveFacts): Planned[] {
+  plansFor(scope: Scope, live?: LiveFacts): Plan[] {
     const { cache, bulkhead, tuning, startedAt } = this.#context;
     const { object } = scope;
     const now = this.#context.now();
@@ -101,11 +93,11 @@ export class Planning {
       ...this.#recall(object),
     };
 
-    const plans: Planned[] = [];
-    for (const planner of planners) {
+    const plans: Plan[] = [];
+    for (const planner of this.#planners) {
       [earlier, seen] = [this.#sights.get(object.uid)?.get(planner), undefined];
       const made = bulkhead.run(planner, object, () => planner(scope, facts)) ?? [];
-      for (const plan of made) if (!plan.foretold) plans.push({ planner, ...plan });
+      for (const plan of made) if (!plan.foretold) plans.push(plan);
       // What Events have shown stands until they are read again.
       if (seen !== earlier && (live ?? !made[0]?.readsEvents)) this.#remember(object.uid, planner, seen);
     }

@@ -7,64 +7,44 @@ import { MAX_DEPTH, ownText } from '../model/scope.js';
 import { SETTING_KEYS } from '../model/settings.js';
 import { isStatefulSet } from '../model/stateful-sets.js';
 
+interface Change {
+  readonly before: KubeObject | undefined;
+  readonly after: KubeObject | undefined;
+  /** The later of them. */
+  readonly object: KubeObject;
+}
+
 /** The object; what is below it, if what they take from it has changed; what it made; and its Namespace, if it may keep that. */
-export function affectedBy(
-  before: KubeObject | undefined,
-  after: KubeObject | undefined,
-  index: ObjectIndex,
-): KubeObject[] {
-  const affected = [downFrom, keptBy, creationsOf].flatMap((those) => [...those(before, after, index)]);
-  const namespace = isNamedKind('Namespace') && index.find('Namespace', '', (after ?? before)?.namespace ?? '');
+export function affectedBy(before: Change['before'], after: Change['after'], index: ObjectIndex): KubeObject[] {
+  const object = after ?? before;
+  if (!object) return [];
+  const change = { before, after, object };
+  const [phase, earlier] = [after, before].map((each) => each && isPod(each) && each.phase);
+  const made = phase === earlier ? [] : index.madeBy(object.uid);
+  // A Job may fail with a pod that is past its deadline.
+  const above = isPod(object) && object.reportedFor !== undefined && index.get(controllerOf(object)?.uid ?? '');
+  const job = above && above.kind === 'Job' ? [above] : [];
+  const affected = [...withDependents(change, index), ...job, ...keptBy(change, index), ...made];
+  const namespace = isNamedKind('Namespace') && index.find('Namespace', '', object.namespace);
   return namespace && [before, after].some(bearsOnNamespace) ? [...affected, namespace] : affected;
 }
 
 /** What it keeps from ending: its owners by a `keep-until`, and the claims that it mounts. */
-function keptBy(before: KubeObject | undefined, after: KubeObject | undefined, index: ObjectIndex): KubeObject[] {
-  const object = after ?? before;
-  if (!object) return [];
+function keptBy({ before, after, object }: Change, index: ObjectIndex): KubeObject[] {
   const mounts =
     isPod(object) && !(before && after) && isNamedKind('PersistentVolumeClaim') ? object.mounts : undefined;
   const claims = mounts?.flatMap((name) => index.find('PersistentVolumeClaim', object.namespace, name) ?? []) ?? [];
   if ((ownText(before, 'keep-until') ?? ownText(after, 'keep-until')) === undefined) return claims;
-  const ownersOf = (each: KubeObject): KubeObject[] => each.ownerReferences.flatMap(({ uid }) => index.get(uid) ?? []);
-  return [
-    ...claims,
-    ...reachable(
-      [before, after].flatMap((each) => (each ? ownersOf(each) : [])),
-      ownersOf,
-      MAX_DEPTH,
-    ),
-  ];
-}
-
-function creationsOf(
-  before: KubeObject | undefined,
-  after: KubeObject | undefined,
-  index: ObjectIndex,
-): Iterable<KubeObject> {
-  const [phase, earlier] = [after, before].map((each) => each && isPod(each) && each.phase);
-  return phase === earlier ? [] : index.madeBy((after ?? before)?.uid ?? '');
+  const ownersOf = (each?: KubeObject): KubeObject[] =>
+    each?.ownerReferences.flatMap(({ uid }) => index.get(uid) ?? []) ?? [];
+  return [...claims, ...reachable([before, after].flatMap(ownersOf), ownersOf, MAX_DEPTH)];
 }
 
 function bearsOnNamespace(object: KubeObject | undefined): boolean {
   return object?.ownerReferences.length === 0 || SETTING_KEYS.some((key) => ownText(object, key) !== undefined);
 }
 
-function downFrom(before: KubeObject | undefined, after: KubeObject | undefined, index: ObjectIndex): KubeObject[] {
-  const object = after ?? before;
-  if (!object) return [];
-  // A Job may fail with a pod that is past its deadline.
-  const above = isPod(object) && object.reportedFor !== undefined && index.get(controllerOf(object)?.uid ?? '');
-  const below = withDependents(before, after, object, index);
-  return above && above.kind === 'Job' ? [...below, above] : below;
-}
-
-function withDependents(
-  before: KubeObject | undefined,
-  after: KubeObject | undefined,
-  object: KubeObject,
-  index: ObjectIndex,
-): KubeObject[] {
+function withDependents({ before, after, object }: Change, index: ObjectIndex): KubeObject[] {
   if (object.kind === 'Pod' && index.dependentsOf(object.uid).size === 0) return [object];
   if (before && after && isDeepStrictEqual(passedDown(before), passedDown(after))) return [object];
   if (object.kind === 'Namespace') return [object, ...index.inNamespace(object.name)];

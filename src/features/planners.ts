@@ -35,9 +35,9 @@ const DEADLINES = [planForDeadline, failingWithFirstPod(planForDeadline), planFo
 
 /** Every reason for which we delete, fail or report of our own accord. The controller and the commands ask this list. */
 export const PLANNERS: readonly Planner[] = [
-  ...DEADLINES.map((planner) => (scope: Scope, facts: Facts): Plan[] => {
+  ...DEADLINES.map((planner, place) => (scope: Scope, facts: Facts): Plan[] => {
     const plan = isWithinReach(scope) && planner(scope, facts);
-    return plan ? [plan] : [];
+    return plan ? [{ ...plan, id: `deadline-${place}` }] : [];
   }),
   endsOf,
 ];

@@ -29,7 +29,7 @@ import {
 } from '../model/objects.js';
 import { foretellPlan, willIn } from '../model/plan-text.js';
 import type { Facts } from '../model/plan.js';
-import { isScratch, wasFailedByUs } from '../model/pod-roles.js';
+import { wasFailedByUs } from '../model/pod-roles.js';
 import { awaitedOwner } from '../model/references.js';
 import { isManaged, neverManaged, type Scope, wantsTeardown } from '../model/scope.js';
 import { waitOf } from './parent-findings.js';
@@ -60,7 +60,7 @@ export function forecastOf(object: KubeObject, snapshot: Snapshot): Forecast[] {
 function teardownOf(scope: Scope, snapshot: Snapshot): Forecast[] {
   const at = hasOurFinalizer(scope.object) && teardownStepOf(scope).step === 'tear-down' ? giveUpTime(scope) : NEVER;
   const text = `${nameOf(scope.object)} will be released, whatever is left, because its teardown-timeout is over.`;
-  const { text: cause, command, endsWait } = waitOf(scope.object, snapshot);
+  const { why: cause, command, endsWait } = waitOf(scope.object, snapshot);
   return [
     { text: `${cause} ${endsWait ? 'To stop waiting' : 'For more'}:`, command },
     ...(at < NEVER ? [{ at, text }] : []),
@@ -97,10 +97,8 @@ function standingOf(scope: Scope, snapshot: Snapshot): Forecast[] {
     const waits = hasOurFinalizer(object) ? 'stays' : 'would, under enforce, stay';
     facts.push({ text: `When it is deleted, it ${waits} until its pods are gone${now}.` });
   }
-  if (isPod(object) && !isFinished(object) && !isTerminating(object)) {
+  if (isPod(object) && !isFinished(object) && !isTerminating(object))
     facts.push(...afterItsEnd(scope, (failed) => finishedTtlOf(scope, failed)));
-    if (isScratch(object)) facts.push({ text: 'It is a scratch pod. To keep it:', command: keepCommand(object) });
-  }
   if (isJob(object) && !isTerminating(object)) {
     const ttlOf = (failed: boolean): number => resolveJobTtl(scope, failed).value ?? NEVER;
     const why = whyNoJobTtl(object);
@@ -109,8 +107,8 @@ function standingOf(scope: Scope, snapshot: Snapshot): Forecast[] {
       facts.push({ text: `job-ttl and failed-ttl pass over a Job that ${why}.` });
   }
   const run = runOf(scope)?.object;
-  if (run && !isPod(run))
-    facts.push({ text: `${nameOf(run)} is a scratch parent. To keep it:`, command: keepCommand(run) });
+  const what = run && (isPod(run) ? 'It is a scratch pod' : `${nameOf(run)} is a scratch parent`);
+  if (run) facts.push({ text: `${what}. To keep it:`, command: keepCommand(run) });
   return facts;
 }
 

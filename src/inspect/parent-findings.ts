@@ -30,9 +30,10 @@ export function unservedFinalizer({ object }: Scope, snapshot: Snapshot): Sign |
     return isParent(object) ? undefined : { why, command: freeCommand(object) };
   }
   const effect = isTerminating(object) ? 'it is stuck terminating' : 'it cannot be deleted';
-  const [state, command] = snapshot.isInstalled
-    ? ['is down. Start the service again, or free it', freeCommand(object)]
-    : ['is not installed', ['tether', 'uninstall', '-n', snapshot.installation.namespace]];
+  const [state, command] =
+    snapshot.service === 'down'
+      ? ['is down. Start the service again, or free it', freeCommand(object)]
+      : ['is not installed', ['tether', 'uninstall', '-n', snapshot.installation.namespace]];
   return { why: `${effect}: it has our finalizer, and ${NAME} ${state}`, command };
 }
 
@@ -40,36 +41,29 @@ export function unservedFinalizer({ object }: Scope, snapshot: Snapshot): Sign |
 export function waitingParent({ object: parent }: Scope, snapshot: Snapshot): Sign | undefined {
   const controller = snapshot.index.get(controllerOf(parent)?.uid ?? '');
   if (!isParent(parent) || !isTerminating(parent) || (controller && isTerminating(controller))) return undefined;
-  const { text, command } = waitOf(parent, snapshot);
+  const { why: text, command } = waitOf(parent, snapshot);
   return { why: `deleted ${formatAge(snapshot.now - (parent.deletedAt ?? 0))} ago. ${text}`, command };
 }
 
-interface Wait {
-  readonly text: string;
-  readonly command: string[];
-  /** Otherwise the command shows more. */
-  readonly endsWait?: boolean;
-}
-
-/** What keeps a terminating parent. */
-export function waitOf(parent: KubeObject, snapshot: Snapshot): Wait {
+/** What keeps a terminating parent. Unless the command `endsWait`, it shows more. */
+export function waitOf(parent: KubeObject, snapshot: Snapshot): Sign & { readonly endsWait?: true } {
   const describe = kubectl(parent, 'describe', nameOf(parent));
   const refusal = refusalOf(parent, snapshot);
-  if (refusal && hasOurFinalizer(parent)) return { text: refusal, command: describe };
+  if (refusal && hasOurFinalizer(parent)) return { why: refusal, command: describe };
 
   const others = parent.finalizers.filter((name) => ![FINALIZER, FOREGROUND, ORPHAN].includes(name));
-  if (others.length > 0) return { text: `It is held by the finalizer ${others.join(', ')}.`, command: describe };
+  if (others.length > 0) return { why: `It is held by the finalizer ${others.join(', ')}.`, command: describe };
   if (!hasOurFinalizer(parent)) {
-    return { text: `It waits for the garbage collector (${parent.finalizers.join(', ')}).`, command: describe };
+    return { why: `It waits for the garbage collector (${parent.finalizers.join(', ')}).`, command: describe };
   }
-  if (snapshot.service === 'absent') {
-    return { text: `It waits for ${NAME}, which is not running.`, command: freeCommand(parent), endsWait: true };
+  if (snapshot.service === 'down' || snapshot.service === 'absent') {
+    return { why: `It waits for ${NAME}, which is not running.`, command: freeCommand(parent), endsWait: true };
   }
 
   const scope = scopeIn(snapshot, parent);
   const next = teardownStepOf(scope);
   if (scope.namespace && next.step === 'let-go') {
-    return { text: `It is about to be released, because ${next.because}.`, command: ['tether', 'status'] };
+    return { why: `It is about to be released, because ${next.because}.`, command: ['tether', 'status'] };
   }
   const below = (['Pod', CHILD_KIND[parent.kind] ?? 'Pod'] as const).every((kind) =>
     snapshot.hasAll(kind, parent.namespace),
@@ -77,5 +71,5 @@ export function waitOf(parent: KubeObject, snapshot: Snapshot): Wait {
   const text = below
     ? describeWait(parent, treeOf(scope, snapshot.index), snapshot.index, snapshot.now, snapshot.hasAll('Node', ''))
     : 'It waits for its pods, which could not be read.';
-  return { text, command: stopWaiting(parent), endsWait: true };
+  return { why: text, command: stopWaiting(parent), endsWait: true };
 }

@@ -39,28 +39,21 @@ export function whyBraked({ object, plan }: Action, brake: Brake, snapshot: Snap
  * knows when it first saw something, so that counts as long ago.
  */
 export function heldIn(snapshot: Snapshot): { due: Action[]; braked: (Action & { because: string })[] } {
-  const planned = [...snapshot.index.all()]
-    .map((object) => scopeIn(snapshot, object))
+  const plansOf = (scope: Scope): Plan[] =>
+    plansFor(scope, { ...factsIn(snapshot, scope.object), firstSeen: (_, since = 0) => since });
+  const scopes = [...snapshot.index.all()].map((object) => scopeIn(snapshot, object));
+  const planned = scopes
     .filter(({ mode }) => mode === 'enforce')
-    .map((scope): [Scope, Plan[]] => [
-      scope,
-      plansFor(scope, { ...factsIn(snapshot, scope.object), firstSeen: (_, since = 0) => since }),
-    ]);
-  const firstOfEach = (isWanted: (plan: Plan) => boolean): Action[] =>
-    planned
-      .flatMap(([{ object }, plans]) =>
-        plans
-          .filter(isWanted)
-          .slice(0, 1)
-          .map((plan) => ({ object, plan })),
-      )
-      .sort((a, b) => a.plan.at - b.plan.at);
+    .map((scope): [Scope, Plan[]] => [scope, plansOf(scope)]);
   const brake = brakeFor(snapshot, planned);
-  const braked = firstOfEach((plan) => brakeableUntil(plan) !== undefined).flatMap((action) => {
-    const because = whyBraked(action, brake, snapshot, snapshot.now);
-    return because ? { ...action, because } : [];
-  });
-  return { due: firstOfEach(({ action, at }) => action !== 'report' && at <= snapshot.now), braked };
+  const [due, braked]: [Action[], (Action & { because: string })[]] = [[], []];
+  for (const [{ object }, plans] of planned.sort(([, [a]], [, [b]]) => (a?.at ?? 0) - (b?.at ?? 0))) {
+    const [first, early] = [plans.find(({ action }) => action !== 'report'), plans.find(brakeableUntil)];
+    const because = early && whyBraked({ object, plan: early }, brake, snapshot, snapshot.now);
+    if (first && first.at <= snapshot.now) due.push({ object, plan: first });
+    if (early && because) braked.push({ object, plan: early, because });
+  }
+  return { due, braked };
 }
 
 /** For `explain`: a pause over this object, and the brake if it holds the object's own end or an owner's. */

@@ -13,9 +13,8 @@ import type { Promised } from '../model/terms.js';
 export interface Snapshot {
   readonly index: ObjectIndex;
   readonly installation: Installation;
-  readonly service: 'running' | 'absent' | 'unknown';
-  /** It has a registration or a Lease, so a service that is absent is only down. */
-  readonly isInstalled?: boolean;
+  /** One that is down has left a registration or a Lease, which `tether uninstall` would have removed. */
+  readonly service: 'running' | 'down' | 'absent' | 'unknown';
   readonly bulletin?: Bulletin;
   readonly approvals?: Approvals;
   readonly now: number;
@@ -64,7 +63,7 @@ export function factsIn(snapshot: Snapshot, about?: KubeObject): Facts {
     firstSeen: (_, since = now) => since,
     pastOf: (object) => ({
       // A new installation has another key.
-      promised: snapshot.promisedBefore?.(object) ?? (snapshot.isInstalled === false ? undefined : promisedOn(object)),
+      promised: snapshot.promisedBefore?.(object) ?? (snapshot.service === 'absent' ? undefined : promisedOn(object)),
       approvedAt: snapshot.approvals?.get(object.uid),
       overstayFrom: bulletin?.overstays?.[object.uid],
     }),

@@ -3,21 +3,13 @@ import { UserError } from '../base/errors.js';
 import { SECRET_WITH_DATA } from '../model/kinds.js';
 import { KEY_SECRET } from '../model/names.js';
 import type { RawConfigMap } from '../model/raw.js';
-import { hasCode } from './api/api-error.js';
 import type { KubeClient } from './api/client.js';
 
 /** The key that all replicas share. The first to start makes it. */
 export async function signingKey(client: KubeClient, namespace: string): Promise<string> {
-  const metadata = { namespace, name: KEY_SECRET };
-  const read = (): Promise<RawConfigMap | undefined> => client.get<RawConfigMap>(SECRET_WITH_DATA, metadata);
-  if (!(await read())) {
-    await client
-      .create(SECRET_WITH_DATA, { metadata, data: { key: randomBytes(32).toString('base64') } })
-      .catch((error: unknown) => {
-        if (!hasCode(error, 409)) throw error;
-      });
-  }
-  const key = (await read())?.data?.key;
+  const data = { key: randomBytes(32).toString('base64') };
+  const key = (await client.ensure<RawConfigMap>(SECRET_WITH_DATA, { namespace, name: KEY_SECRET }, { data }))?.data
+    ?.key;
   if (!key) throw new UserError(`secret/${KEY_SECRET} in ${namespace} has no key: delete it, and another is made`);
   return key;
 }

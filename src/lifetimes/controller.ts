@@ -38,18 +38,12 @@ export class Notices implements Reconciler, Guard {
   readonly #capped: ObjectMemory<true>;
 
   constructor(context: Context, plansOf: (scope: Scope) => readonly Plan[]) {
-    const { client, signal } = context;
     this.#context = context;
     this.#plansOf = plansOf;
     [this.#pasts, this.#capped] = [new ObjectMemory(context), new ObjectMemory(context)];
     this.#queue = new ObjectQueue(context, { name: 'notices', concurrency: 8 }, (scope) => this.#announce(scope));
-    // On any version, since a new pod changes several times a second.
-    this.#marks = new MarkKeeper(context, (object, { annotations = {} }) => {
-      const entries = Object.entries(annotations).map(([key, text]) => [key, text ?? null] as const);
-      const metadata = { uid: object.uid, annotations: Object.fromEntries(entries) };
-      return client.patch(KINDS[object.kind], object, 'merge', { metadata }, { signal });
-    });
-    readAtScrape(metrics.cappedObjects, signal, () => this.#capped.size);
+    this.#marks = new MarkKeeper(context);
+    readAtScrape(metrics.cappedObjects, context.signal, () => this.#capped.size);
     context.publish(() => ({ overstays: this.#overstays() }));
   }
 
@@ -153,7 +147,8 @@ export class Notices implements Reconciler, Guard {
     const soonAt = first ? first.at - (resolve(scope, 'expiry-notice').value ?? NEVER) : NEVER;
     if (first && soonAt <= now() && first.at > now())
       events.record(object, 'Warning', 'ExpiresSoon', describeEnd(scope, first));
-    const wait = await this.#marks.keep(object, { annotations });
+    // On any version, since a new pod changes several times a second.
+    const wait = await this.#marks.keep(object, annotations);
     const past = this.#pasts.get(object.uid);
     if (past && !wait && promised.notice === past.promised?.notice) past.isUnstored = false;
     return Math.min(wait ?? NEVER, soonAt > now() ? soonAt - now() : RENEW_EVERY_MS);

@@ -110,18 +110,15 @@ function beforeNotice(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
     const asked = (from ?? facts.now) + span;
     const cappedBy = earliest < Math.max(asked, keep) ? (earliest === last ? whole : own)?.by : setting.cappedBy;
     const was = Math.min(asked, last);
+    const putOff = keep > was ? `. The keep-until of ${nameOf(by)} has put it off` : '';
     return {
-      restsOn: running?.restsOn,
-      readsPods: running?.readsPods,
-      unless: running?.unless,
-      graceSeconds: running?.graceSeconds,
+      ...running,
       id: lifetime.key,
       at: due,
       action: 'delete',
       reason: lifetime.reason,
-      because: causeOf(clock, terms, setting.key, createdAt),
+      because: causeOf(clock, terms, setting.key, createdAt) + putOff,
       setting: { key: setting.key, source: setting.source, cappedBy },
-      remark: keep > was ? `The keep-until of ${nameOf(by)} has put it off.` : undefined,
       kept: keep > was ? { by, was } : undefined,
       clock,
       terms,

@@ -43,6 +43,10 @@ export function patchFor(object: KubeObject, edit: MetadataEdit): Operation[] {
   return patchBetween(object, applyEdit(object, edit));
 }
 
+export function toMergePatch(entries: Entries): Record<string, string | null> {
+  return Object.fromEntries(Object.entries(entries).map(([key, text]) => [key, text ?? null]));
+}
+
 export function changes(object: KubeObject, edit: MetadataEdit | undefined): edit is MetadataEdit {
   return edit !== undefined && patchFor(object, edit).length > 0;
 }

@@ -10,7 +10,8 @@ const OUTCOMES = { delete: 'deleted', 'force-delete': 'failed and force-deleted'
 /** The sentence for the Event and the log. */
 export function describePlan(object: KubeObject, plan: Plan, audit: boolean): string {
   const { action } = plan;
-  const tense = audit ? 'would be' : plan.byKubelet ? 'is being' : 'was';
+  // A pod on a node is failed by its kubelet, which may be slow to obey, or never do so.
+  const tense = audit ? 'would be' : action === 'fail' && isPod(object) && object.nodeName ? 'is being' : 'was';
   const outcome = action === 'report' ? 'is stuck:' : `${tense} ${outcomeFor(object, plan)} because`;
   return `${audit ? 'Audit: ' : ''}${nameOf(object)} ${outcome} ${ending(object, plan, 'is')}`;
 }
@@ -76,15 +77,9 @@ function outcomeFor(object: KubeObject, { action }: Plan): string {
   return keepsItsPhase ? 'force-deleted' : OUTCOMES[action];
 }
 
-function ending(object: KubeObject, { because, spared, setting, remark }: Plan, tense: string): string {
+function ending(object: KubeObject, { because, spared, setting }: Plan, tense: string): string {
   // An Event has room for 1,024 characters.
   const cause = `${shorten(because.replace(/[.\s]+$/, ''), 700)}.`;
-  return [
-    cause,
-    spared && `It ${tense} left ${isPod(object) ? 'Pending' : 'to wait'}: ${spared}.`,
-    setting && describeOrigin(setting),
-    remark,
-  ]
-    .filter(Boolean)
-    .join(' ');
+  const left = spared && `It ${tense} left ${isPod(object) ? 'Pending' : 'to wait'}: ${spared}.`;
+  return [cause, left, setting && describeOrigin(setting)].filter(Boolean).join(' ');
 }

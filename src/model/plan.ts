@@ -7,7 +7,7 @@ import type { Past } from './terms.js';
 
 /** Something that we do to an object of our own accord. */
 export interface Plan {
-  /** Tells apart the plans of one planner. */
+  /** Tells apart the plans for one object. `PLANNERS` gives each one. */
   readonly id?: string;
   /** Not before this time. */
   readonly at: number;
@@ -19,16 +19,12 @@ export interface Plan {
   readonly because: string;
   /** The setting that it comes from. */
   readonly setting?: Origin;
-  /** A sentence to follow the cause. */
-  readonly remark?: string;
   /** What would call it off, as a clause that reads after "unless". */
   readonly unless?: string;
   /** It follows from another object's plan. The commands show it, and the controller waits for that to happen. */
   readonly foretold?: boolean;
   /** Why a pod or Job that would have been failed is only reported. */
   readonly spared?: string;
-  /** Our write only asks for the outcome, and the pod's kubelet may be slow to obey, or never do so. */
-  readonly byKubelet?: boolean;
   /** For the delete of a pod, in place of its own grace period. */
   readonly graceSeconds?: number;
   /** Objects, beside its owners and namespace, that are read live before the planner is asked again. */

@@ -12,7 +12,6 @@ import {
   SETTINGS,
   type SettingValues,
 } from './settings.js';
-import { trim } from './trim.js';
 
 /** Settings reach this many owners down. With no limit, each change in a long chain would cost its whole length. */
 export const MAX_DEPTH = 16;
@@ -118,11 +117,8 @@ export function resolve<Key extends SettingKey>(
   const isOnObject = typeof source !== 'string' && source.kind !== 'Namespace';
   // What it would be if the place that sets it did not.
   const above = (): Resolved<SettingValues[Key]> | undefined => {
-    if (isOnObject) return resolve({ ...scope, object: NOTHING_SET, owners: [] }, key, implied);
-    const belowFlag = typeof source !== 'string' && lowestCeiling({ ...scope, namespace: undefined }, key);
-    return belowFlag
-      ? resolve({ ...scope, object: NOTHING_SET, owners: [], namespace: undefined }, key, implied)
-      : undefined;
+    const next = { ...withDefaultsOnly(scope), namespace: isOnObject ? scope.namespace : undefined };
+    return typeof source !== 'string' && lowestCeiling(next, key) ? resolve(next, key, implied) : undefined;
   };
   if (key === 'ignore') {
     const next = asSet.value === 'true' ? above() : undefined;
@@ -179,8 +175,6 @@ export function lowestCeiling(
   if (namespace && own < flag) return { most: own, by: namespace };
   return flag < NEVER ? { most: flag, by: 'flag' } : undefined;
 }
-
-const NOTHING_SET = trim('Pod', {});
 
 /** How long a duration or a `ttl` is, from the object's creation. */
 function spanOf(value: unknown, { createdAt = 0 }: KubeObject): number {

@@ -4,21 +4,21 @@ import { KEYS } from '../../../src/model/settings.js';
 import type { Act } from '../act.js';
 import { podSpec } from '../workloads.js';
 
-const SHELLS = 8;
-const BRAKE = '5';
+const SHELLS = 26;
 
 export const caughtTypo: Act = {
   id: 'brake',
   title: 'A typo would delete every shell in a namespace',
   premise:
     `Somebody means scratch-ttl=1d and types 1s, over ${SHELLS} live scratch pods. ` +
-    `Both namespaces have opted in here, and only the second has ${KEYS.brake}=${BRAKE}.`,
+    'Both namespaces have opted in here, with notices of 2s. The first has turned the brake off.',
+  namespaceAnnotations: { [KEYS['expiry-notice']]: '2s' },
   event: 'Braked',
   async play(side) {
-    const setting = side.namespace.endsWith('-plain')
-      ? `label ${LABELS.mode}=enforce`
-      : `annotate ${KEYS.brake}=${BRAKE}`;
-    await side.kubectl(setting.replace(' ', ` namespace ${side.namespace} `));
+    if (side.namespace.endsWith('-plain')) {
+      await side.kubectl(`annotate namespace ${side.namespace} ${KEYS.brake}=off`);
+      await side.kubectl(`label namespace ${side.namespace} ${LABELS.mode}=enforce`);
+    }
     for (let index = 1; index <= SHELLS; index++) {
       await side.create('Pod', { name: `shell-${index}`, labels: { [LABELS.scratch]: 'run' } }, { spec: podSpec({}) });
     }

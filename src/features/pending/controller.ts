@@ -2,7 +2,6 @@ import { NEVER } from '../../base/duration.js';
 import type { Context, Reconciler } from '../../engine/context.js';
 import { MarkKeeper, pauseAfter } from '../../engine/mark-keeper.js';
 import { ObjectQueue, ObjectMemory } from '../../engine/per-object.js';
-import { editVersion } from '../../kube/edit-metadata.js';
 import { KINDS } from '../../model/kinds.js';
 import { DEADLINE_CONDITION } from '../../model/names.js';
 import { isPod, type Pod, type KubeObject } from '../../model/objects.js';
@@ -28,7 +27,7 @@ export class PendingDeadlines implements Reconciler {
 
   constructor(context: Context) {
     this.#context = context;
-    this.#marks = new MarkKeeper(context, (pod, edit) => editVersion(context, pod, edit));
+    this.#marks = new MarkKeeper(context);
     this.#memories = new ObjectMemory(context);
     this.#queue = new ObjectQueue(context, { name: 'deadlines', concurrency: 8 }, (scope) => this.#keepMarks(scope));
   }
@@ -91,6 +90,6 @@ export class PendingDeadlines implements Reconciler {
       return undefined;
     }
     if (!rewrite) return undefined;
-    return rewrite.at > now() ? rewrite.at - now() : this.#marks.keep(pod, { annotations: rewrite.annotations });
+    return rewrite.at > now() ? rewrite.at - now() : this.#marks.keep(pod, rewrite.annotations, pod.resourceVersion);
   }
 }

@@ -11,7 +11,6 @@ import {
   nodeNamed,
   type Node,
   type Pod,
-  type PodEvent,
   type Startup,
 } from '../../model/objects.js';
 import type { Anchors, Facts, Moment, Plan } from '../../model/plan.js';
@@ -124,28 +123,16 @@ export function isUnstarted(pod: Pod): pod is Pod & { readonly startup: Startup 
   return !startup.gated && !startup.hasRun;
 }
 
-export interface PendingFacts extends Moment {
-  readonly node: Node | undefined;
-  /** The pod's Events, oldest first. They sharpen the cause, and can only postpone the plan. */
-  readonly events?: readonly PodEvent[];
-}
-
-export function planForDeadline(scope: Scope, facts: Facts): Plan | undefined {
-  const pod = scope.object;
-  if (!isPod(pod) || !pod.startup) return undefined;
-  const plan = planForPending({ ...scope, object: pod }, { node: nodeOf(pod, facts), ...facts });
-  const reads = pod.nodeName && { restsOn: [nodeNamed(pod.nodeName)], readsEvents: true };
-  return plan && { unless: 'it makes progress', ...plan, ...reads };
-}
-
 /** What happens to a Pending pod at its deadline, and why. Undefined once that has happened. */
-export function planForPending(scope: Scope<Pod>, facts: PendingFacts): Plan | undefined {
-  const pod = scope.object;
+export function planForDeadline(above: Scope, facts: Facts): Plan | undefined {
+  const pod = above.object;
+  if (!isPod(pod) || !pod.startup) return undefined;
+  const [scope, node] = [{ ...above, object: pod }, nodeOf(pod, facts)];
   const deadline = deadlineOf(scope, facts);
   const action = deadline && resolve(scope, 'pending-action').value;
-  if (!deadline || !action || !pod.startup) return undefined;
+  if (!deadline || !action) return undefined;
 
-  const silent = isSilent(pod, facts.node);
+  const silent = isSilent(pod, node);
   // `fail` fails it whatever its revision.
   const corrected = silent || action === 'fail' ? undefined : correctedSetOf(scope);
   const spared = corrected ? whyNotReplaced(pod, corrected, action) : whySpared(pod, action, silent);
@@ -154,21 +141,22 @@ export function planForPending(scope: Scope<Pod>, facts: PendingFacts): Plan | u
   const isSaid = (reportedFor === KUBELET_SILENT) === silent && (reportedFor === OUTDATED) === Boolean(corrected);
   if (onlyRecorded && reportedFor !== undefined && isSaid) return undefined;
 
-  const { node, events = [], reportAgainAt = 0 } = facts;
+  const { events, reportAgainAt = 0 } = facts;
   const cause = causeOf(pod, node, events);
   const reason = corrected ? OUTDATED : cause.reason;
   const { setting } = deadline;
   const outdated = corrected ? `is of an outdated revision of ${nameOf(corrected)}, and ` : '';
   const because = `it ${outdated}did not start within its ${setting.key} of ${formatDuration(setting.value ?? NEVER)}: ${cause.text}`;
   const due = onlyRecorded ? Math.max(deadline.at, reportAgainAt) : deadline.at;
-  if (spared) return { at: due, action: 'report', reason, because, setting, spared };
-  if (!pod.nodeName) return { at: due, action: 'fail', reason, because, setting };
-  const at = Math.max(due, whenStatusIsFresh(pod, deadline.at, facts), graceEndOf(pod.startup, events));
-  return { at, action: 'fail', reason, because, setting, byKubelet: true };
+  const reads = pod.nodeName && { restsOn: [nodeNamed(pod.nodeName)], readsEvents: true };
+  const plan = { at: due, reason, because, setting, unless: 'it makes progress', ...reads };
+  if (spared) return { ...plan, action: 'report', spared };
+  const freshAt = Math.max(whenStatusIsFresh(pod, node, deadline.at, facts), graceEndOf(pod.startup, events));
+  return { ...plan, at: pod.nodeName ? Math.max(due, freshAt) : due, action: 'fail' };
 }
 
 /** After an outage of the node or the control plane, a pod that shows as Pending may have been running all along. */
-function whenStatusIsFresh(pod: Pod, deadline: number, { node, watchingSince }: PendingFacts): number {
+function whenStatusIsFresh(pod: Pod, node: Node | undefined, deadline: number, { watchingSince }: Moment): number {
   const nodeReturnedAt = node && node.changedAt > (pod.createdAt ?? 0) ? node.changedAt : 0;
   const overdueAtStart = deadline < watchingSince ? watchingSince : 0;
   return Math.max(deadline, Math.max(nodeReturnedAt, overdueAtStart) + STATUS_CATCH_UP_MS);

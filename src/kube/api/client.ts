@@ -5,7 +5,7 @@ import type { V1DeleteOptions } from '@kubernetes/client-node';
 import { apiVersionOf, type Resource } from '../../model/kinds.js';
 import { NAME } from '../../model/names.js';
 import type { RawObject, Wire } from '../../model/raw.js';
-import { isAbsent } from './api-error.js';
+import { hasCode, isAbsent } from './api-error.js';
 import type { ClusterClock } from './cluster-clock.js';
 import { type CallOptions, Connection } from './connection.js';
 import { type KubeconfigChoice, loadCredentials } from './kubeconfig.js';
@@ -139,6 +139,18 @@ export class KubeClient {
     return this.call<T>('POST', path, { apiVersion: apiVersionOf(resource), kind: resource.kind, ...object }, options);
   }
 
+  /** Creates it unless it exists, and gives what is stored. */
+  async ensure<T = RawObject>(resource: Resource, at: NamedAddress, rest: object = {}): Promise<T | undefined> {
+    const stored = await this.get<T>(resource, at);
+    return (
+      stored ??
+      this.create<T>(resource, { metadata: { ...at }, ...rest }).catch((error: unknown) => {
+        if (!hasCode(error, 409)) throw error;
+        return this.get<T>(resource, at);
+      })
+    );
+  }
+
   patch<T = RawObject>(
     resource: Resource,
     at: NamedAddress,
@@ -156,17 +168,7 @@ export class KubeClient {
     how: Wire<V1DeleteOptions> = {},
     options?: CallOptions,
   ): Promise<void> {
-    const path = pathOf(resource, at);
-    const headers = { 'content-type': 'application/json', ...METADATA };
-    const response = await this.#connection.open({
-      ...options,
-      guard: this.#guard,
-      method: 'DELETE',
-      path,
-      headers,
-      body: JSON.stringify(how),
-    });
-    response.resume();
+    await this.call('DELETE', pathOf(resource, at), how, { ...options, ...METADATA });
   }
 
   /** Any other request with a JSON answer, such as `/version`. */

@@ -15,7 +15,6 @@ import { claimGroupOf } from '../../model/pod-roles.js';
 import type { RawObject } from '../../model/raw.js';
 import { bearsOurStamps, type Installation, type Mode, modeOf, type Scope, scopeOf } from '../../model/scope.js';
 import { cachePolicyFor, carriesOurKeys, type KeptMetadata } from '../../model/worth-keeping.js';
-import { metrics } from '../../telemetry/metrics.js';
 import type { Selection } from '../api/client.js';
 import type { Runtime } from '../api/runtime.js';
 import { Backfills } from './backfills.js';
@@ -39,13 +38,10 @@ export class ClusterCache {
   readonly #backfills: Backfills;
   readonly #goneClaimants = new Set<string>();
   #knowsOptionalKind = false;
-  /** The watches that can end before the process does. */
-  readonly #stoppable = new Map<Kind, AbortController>();
 
   constructor(runtime: Runtime, installation: Installation) {
     this.#runtime = runtime;
     this.installation = installation;
-    runtime.signal.addEventListener('abort', () => this.#stoppable.forEach((each) => each.abort()));
     this.#backfills = new Backfills(runtime, this.#kinds, (name) => this.namespace(name) && this.modeOf(name));
   }
 
@@ -74,21 +70,13 @@ export class ClusterCache {
   /** Watches a named kind afresh, as `KINDS` has it now. Resolves like `start`. */
   watchNamed(kind: Kind, missing: () => void): Promise<void> {
     this.unwatch(kind);
-    return new Promise((settled) => {
-      void this.#watchUntilStopped(kind, { metadataOnly: true }, () => {
-        settled();
-        missing();
-      }).then(settled);
-    });
+    return this.#watch(kind, { metadataOnly: true }, missing);
   }
 
   unwatch(kind: Kind): void {
-    this.#stoppable.get(kind)?.abort();
-    if (!this.#stoppable.delete(kind)) return;
     const kindCache = this.#kinds.get(kind);
     this.#kinds.delete(kind);
-    kindCache?.dropUnless(() => false);
-    metrics.watchUp.remove({ resource: pluralOf(KINDS[kind]) });
+    kindCache?.stop();
   }
 
   subscribe(listener: ChangeListener, signal: AbortSignal): void {
@@ -101,7 +89,7 @@ export class ClusterCache {
   }
 
   hasListed(kind: Kind): boolean {
-    return this.#kinds.get(kind)?.hasListed ?? false;
+    return this.#kinds.get(kind)?.state.hasListed ?? false;
   }
 
   /** It has been listed, and its watch is not known to be failing. */
@@ -112,8 +100,8 @@ export class ClusterCache {
   /** Why objects of this kind may be missing or out of date by more than a watch's lag, as a clause. */
   gapIn(kind: Kind): string | undefined {
     const kindCache = this.#kinds.get(kind);
-    const isAbsent = kind === OPTIONAL_KIND && this.#knowsOptionalKind && (kindCache?.isUnserved ?? true);
-    if (isAbsent || kindCache?.isCurrent) return undefined;
+    const isAbsent = kind === OPTIONAL_KIND && this.#knowsOptionalKind && (kindCache?.state.isUnserved ?? true);
+    if (isAbsent || kindCache?.state.isCurrent) return undefined;
     const plural = pluralOf(KINDS[kind]);
     if (kind === OPTIONAL_KIND && !kindCache) return `it is not known whether the cluster serves ${plural}`;
     return kindCache?.problem ? `${plural} cannot be watched: ${kindCache.problem}` : `${plural} have yet to be listed`;
@@ -121,8 +109,8 @@ export class ClusterCache {
 
   /** The kinds that we watch inside a namespace. */
   namespacedKinds(): Kind[] {
-    const served = [...this.#kinds].flatMap(([kind, { isUnserved }]) =>
-      isUnserved && kind === OPTIONAL_KIND ? [] : kind,
+    const served = [...this.#kinds].flatMap(([kind, { state }]) =>
+      state.isUnserved && kind === OPTIONAL_KIND ? [] : kind,
     );
     return served.filter((kind) => kind !== 'Namespace' && kind !== 'Node' && roleOf(kind) !== 'dropped');
   }
@@ -143,7 +131,7 @@ export class ClusterCache {
 
   /** While this stays the same, the watch of this kind has skipped no change. */
   listsOf(kind: Kind): number {
-    return this.#kinds.get(kind)?.lists ?? 0;
+    return this.#kinds.get(kind)?.state.lists ?? 0;
   }
 
   /** The resources that cannot be watched, each with the API server's answer. */
@@ -176,32 +164,18 @@ export class ClusterCache {
     return this.index.get(uid) !== undefined || this.#goneClaimants.has(uid);
   }
 
-  #watch(
-    kind: Kind,
-    selection?: Selection,
-    signal = this.#runtime.signal,
-    missing = (): void => undefined,
-  ): Promise<void> {
+  #watch(kind: Kind, selection?: Selection, missing?: () => void): Promise<void> {
     const keeps = ({ metadata = {} }: RawObject): boolean => this.keeps(kind, metadata);
     const changed: ChangeListener = (before, after) => this.#changed(before, after);
-    const kindCache = new KindCache(
-      { ...this.#runtime, signal },
-      { kind, selection, index: this.index, keeps, missing, changed },
-    );
+    const kindCache = new KindCache(this.#runtime, { kind, selection, index: this.index, keeps, missing, changed });
     this.#kinds.set(kind, kindCache);
     return kindCache.start();
-  }
-
-  #watchUntilStopped(kind: Kind, selection: Selection, missing?: () => void): Promise<void> {
-    const controller = new AbortController();
-    this.#stoppable.set(kind, controller);
-    return this.#watch(kind, selection, controller.signal, missing);
   }
 
   #serveOptionalKind(served: boolean): void {
     this.#knowsOptionalKind = true;
     if (!served) this.unwatch(OPTIONAL_KIND);
-    else if (!this.serves(OPTIONAL_KIND)) void this.#watchUntilStopped(OPTIONAL_KIND, {});
+    else if (!this.serves(OPTIONAL_KIND)) void this.#watch(OPTIONAL_KIND);
   }
 
   #changed(before: KubeObject | undefined, after: KubeObject | undefined): void {

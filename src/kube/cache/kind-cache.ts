@@ -21,7 +21,7 @@ export interface KindCacheOptions {
   readonly index: ObjectIndex;
   readonly keeps: (raw: RawObject) => boolean;
   /** The API server does not serve the kind, or not at this version. */
-  readonly missing: () => void;
+  readonly missing?: () => void;
   /** `after` is undefined when the object was deleted, or is no longer kept. */
   readonly changed: (before: KubeObject | undefined, after: KubeObject | undefined) => void;
 }
@@ -35,34 +35,21 @@ export class KindCache {
   /** For each backfill under way, the UIDs of which the watch has had news since it began. */
   readonly #backfills = new Set<Set<string>>();
   #listed: Set<string> | undefined;
-  #lists = 0;
-  #hasListed = false;
-  #isCurrent = false;
-  #isUnserved = false;
   #failure: { readonly message: string; readonly count: number } | undefined;
+  readonly #stopper = new AbortController();
+  readonly state = {
+    lists: 0,
+    /** Until then, a miss in the index says nothing at all. */
+    hasListed: false,
+    /** Nothing has broken its watch since that last opened. It may still lag. */
+    isCurrent: false,
+    /** The last answer was that there is no such kind. */
+    isUnserved: false,
+  };
 
   constructor(runtime: Runtime, options: KindCacheOptions) {
-    this.#runtime = runtime;
+    this.#runtime = { ...runtime, signal: AbortSignal.any([runtime.signal, this.#stopper.signal]) };
     this.#options = options;
-  }
-
-  get lists(): number {
-    return this.#lists;
-  }
-
-  /** Until then, a miss in the index says nothing at all. */
-  get hasListed(): boolean {
-    return this.#hasListed;
-  }
-
-  /** Nothing has broken its watch since that last opened. It may still lag. */
-  get isCurrent(): boolean {
-    return this.#isCurrent;
-  }
-
-  /** The last answer was that there is no such kind. */
-  get isUnserved(): boolean {
-    return this.#isUnserved;
   }
 
   /** Why the kind is not being watched, once that is more than a passing fault. */
@@ -79,14 +66,15 @@ export class KindCache {
       const sink = {
         watching: () => {
           this.#failure = undefined;
-          [this.#isCurrent, this.#isUnserved] = [true, false];
+          [this.state.isCurrent, this.state.isUnserved] = [true, false];
           health.watching();
         },
         failed: (error: unknown) => {
-          [this.#isCurrent, this.#isUnserved] = [false, hasCode(error, 404)];
+          [this.state.isCurrent, this.state.isUnserved] = [false, hasCode(error, 404)];
           // A 404 is an API group that is served without this kind, as on OpenShift with the capability turned off.
-          if (this.#isUnserved) {
-            this.#options.missing();
+          if (this.state.isUnserved) {
+            this.#options.missing?.();
+            if (this.#options.missing) synced();
             return;
           }
           health.failed(error);
@@ -97,14 +85,14 @@ export class KindCache {
           if (this.problem && kind !== 'Namespace') synced();
         },
         listing: () => {
-          this.#isCurrent = false;
+          this.state.isCurrent = false;
           this.#listed = new Set();
-          this.#lists++;
+          this.state.lists++;
         },
         listed: () => {
-          this.dropUnless((object) => this.#listed?.has(object.uid) ?? true);
+          this.#dropUnless((object) => this.#listed?.has(object.uid) ?? true);
           this.#listed = undefined;
-          this.#hasListed = true;
+          this.state.hasListed = true;
           synced();
         },
         put: (raw: RawObject) => this.#put(this.#noted(raw)),
@@ -119,14 +107,14 @@ export class KindCache {
     if (!this.#incomplete.has(namespace)) return;
     const { client, signal } = this.#runtime;
     const { kind, selection } = this.#options;
-    const lists = this.#listed ? undefined : this.#lists;
+    const lists = this.#listed ? undefined : this.state.lists;
     const newer = new Set<string>();
     this.#incomplete.delete(namespace);
     this.#backfills.add(newer);
     try {
       for await (const { items } of client.pages(KINDS[kind], { ...selection, namespace }, { signal })) {
         // A relist skips events, so `newer` would not know of a deletion and we would keep the object for good.
-        if (lists !== this.#lists) throw new Error(`${pluralOf(KINDS[kind])} are being listed anew`);
+        if (lists !== this.state.lists) throw new Error(`${pluralOf(KINDS[kind])} are being listed anew`);
         for (const raw of items) if (!newer.has(raw.metadata?.uid ?? '')) this.#put(raw);
       }
     } catch (error) {
@@ -148,7 +136,13 @@ export class KindCache {
     return this.#incomplete.delete(namespace) ? () => this.#incomplete.add(namespace) : undefined;
   }
 
-  dropUnless(stays: (object: KubeObject) => boolean): void {
+  stop(): void {
+    this.#stopper.abort();
+    this.#dropUnless(() => false);
+    metrics.watchUp.remove({ resource: pluralOf(KINDS[this.#options.kind]) });
+  }
+
+  #dropUnless(stays: (object: KubeObject) => boolean): void {
     const { index, kind } = this.#options;
     for (const object of index.all()) if (object.kind === kind && !stays(object)) this.#drop(object.uid);
   }

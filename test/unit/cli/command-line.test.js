@@ -46,7 +46,7 @@ await t.test('an expected failure is one line', async (t) => {
     ['an unknown flag', ['scan', '--al\u001b[2J'], /unknown option '--al\\u001b\[2J'/],
     ['an unknown flag of serve', ['serve', '--prot', '1'], /unknown option '--prot'/],
     ['a timeout that the API server refuses', ['serve', '--review-timeout=31s'], /whole seconds from 1s to 30s/],
-    ['an unknown format', ['status', '-o', 'yaml'], /"yaml" is not a format/],
+    ['an unknown format', ['status', '-o', 'yaml'], /"yaml" is not valid: it is not a format/],
     ['an unknown scene', ['demo', 'leak'], /Allowed choices are teardown/],
     ['a cluster for the demo', ['--context', 'one', 'demo'], /demo does not take --context/],
     ['a group for the demo', ['--as-group', 'a', 'demo'], /demo does not take --as-group/],

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { deadlineOf, planForPending, stampDeadline } from '#dist/src/features/pending/deadline.js';
+import { deadlineOf, planForDeadline, stampDeadline } from '#dist/src/features/pending/deadline.js';
 import { anchorsToRemember, markUpkeep } from '#dist/src/features/pending/mark-upkeep.js';
 import { DEADLINE_CONDITION, MARKS } from '#dist/src/model/names.js';
 import { describePlan } from '#dist/src/model/plan-text.js';
@@ -7,6 +7,8 @@ import { admissionFor, at, ours, rawPod, scopeFor, time, under } from '../../sup
 
 const NODE = { reporting: true };
 const moment = (seconds) => ({ now: at(seconds), watchingSince: 0, node: NODE });
+const planForPending = (scope, { node, ...facts }) =>
+  planForDeadline(scope, { events: [], find: () => node, ...facts });
 const waiting = (reason, message) => ({
   name: 'main',
   image: 'app:1',

@@ -61,8 +61,8 @@ for (const mode of ['enforce', 'audit']) {
     const heard = new Set();
     for (const object of OBJECTS) {
       const scope = scopeIn(snapshot, object);
-      const planned = planning.plansFor(scope).sort((a, b) => a.at - b.at);
-      const plans = planned.map(({ planner, ...plan }) => heard.add(planner) && plan);
+      const plans = planning.plansFor(scope).sort((a, b) => a.at - b.at);
+      for (const planner of PLANNERS) if (planner(scope, factsIn(snapshot)).length > 0) heard.add(planner);
       t.equal(JSON.stringify(plansFor(scope, factsIn(snapshot))), JSON.stringify(plans), object.name);
       const forecasts = forecastOf(object, snapshot);
       for (const plan of plans.filter(({ at }) => at < Infinity)) {

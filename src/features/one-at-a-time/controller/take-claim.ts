@@ -9,13 +9,13 @@ import type { ClaimKey, ClaimStore } from './claim-store.js';
 
 const ATTEMPTS = 5;
 
-interface Sources {
+export interface ClaimSources {
   readonly client: KubeClient;
   readonly cache: ClusterCache;
   readonly live: LiveReads;
   readonly claims: ClaimStore;
-  /** How long a review may take and still be answered in time. */
-  readonly patience: { readonly silenceMs: number };
+  /** For each call of the client: how long a review may take and still be answered in time. */
+  readonly patience: { readonly urgent: true; readonly silenceMs: number };
 }
 
 export interface Contest {
@@ -33,7 +33,7 @@ const underWay = new Map<string, Promise<Claim | undefined>>();
  * Admits a new pod only if it wins the claim. Of any number that race, on any replicas, one swap succeeds. Those who
  * arrive during an attempt wait for it: a crowd's reads would slow the winner's review past its time.
  */
-export async function takeClaim(admission: Admission<Pod>, contest: Contest, sources: Sources): Promise<Verdict> {
+export async function takeClaim(admission: Admission<Pod>, contest: Contest, sources: ClaimSources): Promise<Verdict> {
   const { object: pod, dryRun, mode, now } = admission;
   const id = JSON.stringify(contest.key);
   const ahead = underWay.get(id);
@@ -54,7 +54,7 @@ export async function takeClaim(admission: Admission<Pod>, contest: Contest, sou
   return attempt;
 }
 
-async function contend(admission: Admission<Pod>, contest: Contest, sources: Sources): Promise<Verdict> {
+async function contend(admission: Admission<Pod>, contest: Contest, sources: ClaimSources): Promise<Verdict> {
   const { object: pod, dryRun, mode, now } = admission;
   const { client, cache, live, claims, patience } = sources;
   const { key, group, members } = contest;

@@ -4,7 +4,6 @@ import type { Context, Reconciler } from '../../../engine/context.js';
 import type { Guard, Hold } from '../../../engine/guards.js';
 import { MarkKeeper } from '../../../engine/mark-keeper.js';
 import { ObjectQueue, ObjectMemory } from '../../../engine/per-object.js';
-import { editVersion } from '../../../kube/edit-metadata.js';
 import type { KubeletMetrics } from '../../../kube/kubelets.js';
 import type { Bulletin } from '../../../model/bulletin.js';
 import { MARKS } from '../../../model/names.js';
@@ -47,7 +46,7 @@ export class SessionWatch implements Reconciler, Guard {
     this.#context = context;
     this.#watched = new ObjectMemory(context);
     this.#counts = new SessionCounts(context, metricsOf);
-    this.#marks = new MarkKeeper(context, (run, edit) => editVersion(context, run, edit));
+    this.#marks = new MarkKeeper(context);
     // Wide, since a run mostly waits for a reading that it shares.
     this.#queue = new ObjectQueue(context, { name: 'sessions', concurrency: 32 }, (scope) => this.#look(scope));
     context.publish(() => ({ kubelets: this.#report() }));
@@ -126,10 +125,10 @@ export class SessionWatch implements Reconciler, Guard {
     const watched = this.#watch(scope);
     const since = watched?.since;
 
-    const edit = { annotations: { [MARKS.detachedSince]: since === undefined ? undefined : formatTime(since) } };
+    const marks = { [MARKS.detachedSince]: since === undefined ? undefined : formatTime(since) };
     // A Deployment copies the mark to its ReplicaSets.
     const isOurs = isManaged(scope) && !isTerminating(run) && !controllerOf(run);
-    const again = isOurs ? await this.#marks.keep(run, edit) : undefined;
+    const again = isOurs ? await this.#marks.keep(run, marks, run.resourceVersion) : undefined;
     if (!watched || since !== undefined) return again;
 
     const wait = watched.after + (watched.keptBy.length > 0 ? intervalOf(scope) : 0) - now();

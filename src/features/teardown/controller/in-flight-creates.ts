@@ -1,4 +1,5 @@
 import type { Context } from '../../../engine/context.js';
+import { ObjectMemory } from '../../../engine/per-object.js';
 import { SharedReads } from '../../../kube/queue/shared-reads.js';
 import { CHILD_KIND, isCustomParent, type Kind, kindsWith, PARENT_KINDS } from '../../../model/kinds.js';
 import { FOREGROUND } from '../../../model/names.js';
@@ -18,10 +19,11 @@ export class InFlightCreates {
   readonly #lists: SharedReads<Kind, ObjectIndex>;
   /** Parents that we released after a list, until they vanish. */
   readonly #passed = new Set<string>();
-  readonly #childLostAt = new Map<string, number>();
+  readonly #childLostAt: ObjectMemory<number>;
 
   constructor(context: Context) {
     this.#context = context;
+    this.#childLostAt = new ObjectMemory(context);
     this.#lists = new SharedReads(
       (namespace, kinds) => context.live.contentsOf(namespace, kinds),
       ({ size }) => size * REST_MS_PER_OBJECT,
@@ -35,7 +37,6 @@ export class InFlightCreates {
       this.#childLostAt.set(after.uid, now());
     }
     if (after || !before || !isParent(before)) return;
-    this.#childLostAt.delete(before.uid);
     if (this.#passed.delete(before.uid)) return;
     for (const { uid } of before.ownerReferences) {
       const owner = cache.index.get(uid);

@@ -27,7 +27,7 @@ function run(
   load: () => Promise<(options: never, words: never[]) => Promise<number>>,
 ): (this: Command) => Promise<void> {
   return async function () {
-    process.exitCode = await (await load())(this.opts() as never, this.args as never[]);
+    process.exitCode = await (await load())(this.opts<never>(), this.args as never[]);
   };
 }
 

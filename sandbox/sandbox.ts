@@ -53,9 +53,7 @@ export interface Sandbox {
   stopApiServer(): Promise<void>;
   /** On the same port. Resolves once it is ready. */
   startApiServer(): Promise<void>;
-  /** Kills the API server, runs `whileDown`, and resolves once it is ready again on the same port. */
-  restartApiServer(whileDown?: () => Promise<void>): Promise<void>;
-  /** The same with the whole control plane, as for a backup or a restore. `whileDown` is given etcd's folder. */
+  /** Kills the whole control plane, as for a backup or a restore, and starts it again. `whileDown` is given etcd's folder. */
   restartControlPlane(whileDown: (dataDir: string) => void): Promise<void>;
   stop(): Promise<void>;
 }
@@ -123,14 +121,6 @@ async function assemble(
     await apiServerReady(daemons, kubeconfig);
   }
   const stopApiServer = (): Promise<void> => daemons.stop('kube-apiserver');
-  async function restartApiServer(whileDown?: () => Promise<void>): Promise<void> {
-    await stopApiServer();
-    try {
-      await whileDown?.();
-    } finally {
-      await startApiServer();
-    }
-  }
   async function addNode(name: string, nodeOptions?: NodeOptions): Promise<SimulatedNode> {
     const node = new SimulatedNode(clientOf(KUBELET), name, kubernetesVersion(process.env), {
       network,
@@ -183,7 +173,6 @@ async function assemble(
     addNode,
     stopApiServer,
     startApiServer,
-    restartApiServer,
     restartControlPlane,
   };
 }

@@ -90,13 +90,14 @@ export class Reading {
   }
 
   /** Or all of them. Throws if the API server says that there is no such namespace. */
-  async namespace(name: string | undefined): Promise<void> {
-    if (!name) return void (await this.list('Namespace'));
+  async namespace(name: string | undefined): Promise<boolean> {
+    if (!name) return this.list('Namespace');
     const read = await this.attempt({ what: `namespace ${name}` }, async () => {
       const namespace = await this.client.get(KINDS.Namespace, { name });
       if (namespace) this.#keep('Namespace', namespace);
     });
     if (read && !this.index.find('Namespace', '', name)) throw new UserError(`there is no namespace ${name}`);
+    return read;
   }
 
   /** After the pods. Few may list nodes, which is a gap only if one of the pods that matter is on a node. */

@@ -20,8 +20,7 @@ export async function status(options: ClusterOptions): Promise<number> {
   // The Lease is judged as of its reading: the probes that follow may take seconds.
   const readAt = client.clock.now();
   const only = options.namespace === installed.namespace ? undefined : options.namespace;
-  await reading.namespace(only);
-  const sawNamespaces = reading.isComplete;
+  const sawNamespaces = await reading.namespace(only);
   const namespaces = [...reading.index.all()]
     .map((namespace) => ({
       name: namespace.name,

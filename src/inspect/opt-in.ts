@@ -11,17 +11,14 @@ import type { Installation } from '../model/scope.js';
 import { NO_END, type Promised } from '../model/terms.js';
 import { factsIn, scopeIn, type Snapshot } from './snapshot.js';
 
-/** What the service runs with, where the snapshot supposes other flags. */
-interface Before {
-  readonly flags: Installation['flags'];
-  readonly named: readonly Kind[];
-}
-
-/** The cluster just after its namespaces have been given these annotations and `enforce`, and who gains the finalizer. */
+/**
+ * The cluster just after its namespaces have been given these annotations and `enforce`, and who gains the finalizer.
+ * `installed` is what the service runs with, where the snapshot supposes other flags.
+ */
 export function optedIn(
   before: Snapshot,
   annotations: Entries,
-  installed: Before,
+  installed: { readonly flags: Installation['flags']; readonly named: readonly Kind[] },
 ): { snapshot: Snapshot; stamped: KubeObject[] } {
   const edit = { labels: { [LABELS.mode]: 'enforce' }, annotations };
   const objects = [...before.index.all()].map((each) => (each.kind === 'Namespace' ? applyEdit(each, edit) : each));

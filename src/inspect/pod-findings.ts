@@ -3,7 +3,7 @@ import { nameOf } from '../base/text.js';
 import { formatTime, latest } from '../base/time.js';
 import { causeOf, nodeOf } from '../features/pending/cause.js';
 import { isWaitingToStart } from '../features/pending/deadline.js';
-import { markedProgressOf } from '../features/pending/marks.js';
+import { markedProgressOf } from '../features/pending/mark-upkeep.js';
 import { outcomeOf } from '../features/pending/outcome.js';
 import { correctedSetOf } from '../features/pending/outdated.js';
 import { endsOf } from '../features/planners.js';

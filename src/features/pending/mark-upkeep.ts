@@ -61,3 +61,12 @@ function isUnanchored(pod: Pod, { lastProgress, pullFailingSince }: Anchors, now
     pastMarkOf(pod, MARKS.lastProgress, now) === undefined && markOf(pod, MARKS.lastProgress) !== lastProgress;
   return progressLacks || (pullFailingSince !== undefined && pullFailingSince !== markOf(pod, MARKS.pullFailingSince));
 }
+
+/** `last-progress`, unless it only says when the controller began to count, as it does after an opt-in. */
+export function markedProgressOf(pod: Pod, now: number): number | undefined {
+  const mark = pastMarkOf(pod, MARKS.lastProgress, now);
+  if (mark === undefined || !pod.startup) return undefined;
+  // A mark is rounded up, and the time of a write down.
+  const wasWrittenBy = (write: number): boolean => mark <= write + 2 * SECOND;
+  return wasWrittenBy(pod.startup.anchoredAt) && !wasWrittenBy(pod.startup.imageWrittenAt) ? undefined : mark;
+}

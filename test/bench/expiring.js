@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pod } from '../support/builders.js';
 import { waitFor } from '../support/index.js';
-import { ours } from '../support/outcomes.js';
+import { annotate, ours } from '../support/outcomes.js';
 import { tether } from '../support/tether.js';
 import { cpuSeconds, inParallel, range, UNSCHEDULED } from './stage.js';
 
@@ -24,14 +24,14 @@ async function spentBy(service) {
   };
 }
 
-/** Until the service has written the Events that it has. */
-function untilEventsEnd(service) {
+/** Until the service has written the Events and marks that it has. */
+function untilWritesEnd(service) {
   let last;
   async function isStill() {
-    const { creates } = await spentBy(service);
-    return last === (last = creates);
+    const { creates, requests } = await spentBy(service);
+    return last === (last = creates + requests);
   }
-  return waitFor('the Events to be written', isStill, { timeout: 300_000, interval: 300 });
+  return waitFor('the writes to end', isStill, { timeout: 300_000, interval: 300 });
 }
 
 /**
@@ -47,10 +47,15 @@ export async function expireTogether(cluster, service, ns, prefix, count) {
   }
   const until = (what, isSo) => waitFor(what, isSo, { timeout: 600_000, interval: 200 });
 
+  // Their ends are brought forward, so that the brake counts them.
+  const configure = (settings) => annotate(cluster, 'Namespace', ns.name, settings);
   await pause();
+  await configure({ 'keep-until': 'forever', 'expiry-notice': '1s' });
   await createPods(ns, prefix, count, '1s');
+  await untilWritesEnd(service);
+  await configure({ 'keep-until': null });
   await until('all to be due', async () => (await service.metrics()).sum('kube_tether_held_actions') === count);
-  await untilEventsEnd(service);
+  await untilWritesEnd(service);
   const endAt = await pause('--for=4s');
   await sleep(endAt - Date.now() - 200);
   const before = await spentBy(service);
@@ -60,5 +65,5 @@ export async function expireTogether(cluster, service, ns, prefix, count) {
     const after = await spentBy(service);
     return Object.fromEntries(Object.keys(after).map((name) => [name, (after[name] - before[name]) / count]));
   }
-  return { seconds, each: await eachCost(), withEvents: () => untilEventsEnd(service).then(eachCost) };
+  return { seconds, each: await eachCost(), withEvents: () => untilWritesEnd(service).then(eachCost) };
 }

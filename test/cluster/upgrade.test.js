@@ -11,7 +11,7 @@ import { isHeld } from '../support/trees.js';
 
 const { annotate, eventOn, eventually, gone, isLive, laterDeadline, markOf, once, ours, set } = outcomes;
 const DAY_MS = 86_400_000;
-const CURRENT_FORMAT = 2;
+const RELEASED_FORMATS = 2;
 
 /** Each is a month old, and past the end that its settings now give it. */
 const OVERDUE = [
@@ -39,8 +39,8 @@ const stampsOf = ({ metadata: { finalizers, ownerReferences, labels, annotations
 const rival = (name) => pod(name, { labels: ours({ exclusive: 'migration' }) });
 
 t.setTimeout(600_000);
-t.jobs = CURRENT_FORMAT;
-for (let format = 1; format <= CURRENT_FORMAT; format++) t.test(`format ${format}`, (t) => takeOver(t, format));
+t.jobs = RELEASED_FORMATS;
+for (let format = 1; format <= RELEASED_FORMATS; format++) t.test(`format ${format}`, (t) => takeOver(t, format));
 
 async function takeOver(t, format) {
   const captured = JSON.parse(readFileSync(new URL(`../fixtures/formats/${format}.json`, import.meta.url), 'utf8'));

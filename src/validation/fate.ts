@@ -12,11 +12,9 @@ import { isScratch } from '../model/pod-roles.js';
 import { isManaged } from '../model/scope.js';
 
 /** The one line that tells whoever creates an object of the ends that they may not know of. */
-export function warnOfFate(admission: Admission, facts: Facts): Verdict {
-  const { old, mode, now } = admission;
-  if (old || admission.object.ownerReferences.length > 0) return {};
-  const object = { ...admission.object, createdAt: now };
-  const scope = { ...admission, object };
+export function warnOfFate(scope: Admission, facts: Facts): Verdict {
+  const { object, old, mode } = scope;
+  if (old || object.ownerReferences.length > 0) return {};
   const all = endsOf(scope, facts).sort((a, b) => a.earliest - b.earliest);
   const keep = all[0]?.terms.keep ?? 0;
   const ends = all.filter(({ setting, earliest }) => !['ttl', 'idle-ttl'].includes(setting.key) && earliest < NEVER);
@@ -32,6 +30,7 @@ export function warnOfFate(admission: Admission, facts: Facts): Verdict {
   const byDefault = ends.find(({ id }) => id === 'default-ttl');
   const what = `this ${isRun(scope) ? 'scratch ' : ''}${object.kind.toLowerCase()}${byDefault ? ' has no ttl, so it' : ''}`;
   const origin = byDefault ? ` ${describeOrigin(byDefault.setting)}` : '';
-  const advice = commandLine(...keepCommand(object));
-  return warn(`${what} ${willIn(mode)} be deleted ${times.join(', or ')}.${origin} To keep it: ${advice}`);
+  const isCapped = ends.some(({ setting }) => setting.cappedBy);
+  const advice = isCapped ? '' : ` To keep it: ${commandLine(...keepCommand(object))}`;
+  return warn(`${what} ${willIn(mode)} be deleted ${times.join(', or ')}.${origin}${advice}`);
 }

@@ -27,7 +27,7 @@ export function judgeEnds(admission: Admission, facts: Facts): Verdict {
     ![undefined, ownText(old, key)].includes(ownText(admission.object, key));
   if (!isTypedByUser(admission) || !(['ttl', 'idle-ttl', 'keep-until'] as const).some(isTyped)) return {};
 
-  const object = { ...admission.object, createdAt: old?.createdAt ?? now };
+  const object = { ...admission.object, createdAt: admission.object.createdAt ?? now };
   const ends = endsOf({ ...admission, object }, facts);
   const past = ends.find(({ id, due, terms }) => id === 'ttl' && due <= now && object.createdAt + terms.span <= now);
   if (past && isTyped('ttl')) {

@@ -96,8 +96,10 @@ together('idle-ttl=1m on ten Namespaces in use removes none past brake: 0', asyn
 
 together('a pod lives out the lifetime that it was created with', async (t) => {
   const ns = await enforced({ 'default-ttl': '10m', brake: '0' });
-  for (const object of [pod('own', set({ ttl: '10m' })), pod('default'), pod('brief', set({ ttl: '3s' }))])
-    await ns.create(object);
+  for (const object of [pod('own', set({ ttl: '10m' })), pod('brief', set({ ttl: '3s' }))]) await ns.create(object);
+  const { stderr } = await ns.kubectl(['create', '-f', '-'], { input: pod('default') });
+  const warned = Date.parse(/deleted at (\S+Z)/.exec(stderr)[1]);
+  t.equal(warned, createdAt(await ns.get('Pod', 'default')) + 10 * MINUTE, 'its creator is told the time');
   for (const name of ['own', 'default']) {
     const end = createdAt(await seen(ns, 'Pod', name)) + 10 * MINUTE;
     t.same(await foretold(ns, `pod/${name}`), [end, end], name);

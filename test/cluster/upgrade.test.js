@@ -9,7 +9,7 @@ import { putStored, shifted } from '../support/stored-objects.js';
 import { tether, tetherJson } from '../support/tether.js';
 import { isHeld } from '../support/trees.js';
 
-const { annotate, eventOn, eventually, gone, isLive, laterDeadline, markOf, once, ours, set } = outcomes;
+const { annotate, eventOn, gone, isLive, laterDeadline, markOf, once, ours, set } = outcomes;
 const DAY_MS = 86_400_000;
 const RELEASED_FORMATS = 2;
 

@@ -57,7 +57,11 @@ t.test("a scratch pod's warning", async (t) => {
   t.equal(warningFor({ 'keep-until': 'forever' }), undefined, 'nor of one that is kept for ever');
   t.match(warningFor({ 'keep-until': time(9 * DAY) }), `port-forward, but not before ${time(9 * DAY)}`);
   const defaults = { ceilings: 'scratch-ttl=1h' };
-  t.match(warningFor({ 'keep-until': 'forever' }, { defaults }), `will be deleted at ${time(3600)}`, 'under a ceiling');
+  t.match(
+    warningFor({ 'keep-until': 'forever' }, { defaults }),
+    new RegExp(`will be deleted at ${time(3600)}\\.$`),
+    'under a ceiling',
+  );
 });
 
 t.test('scratch-ttl', async (t) => {

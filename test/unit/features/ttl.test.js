@@ -7,7 +7,6 @@ import { FOREIGN_ANNOTATIONS } from '#dist/src/model/names.js';
 import {
   admissionFor,
   assertTimes,
-  at,
   endBy,
   factsAt,
   ours,

@@ -87,7 +87,8 @@ function effectOf(
     const plans = after(object, { promised: promisedBy(earlier), unedited: object === edited ? old : undefined });
     const { terms, typed } = promisedBy(plans);
     const sooner = isLive(object) ? soonerKeys(terms, promisedBy(earlier).terms, now, now) : [];
-    const end = plans.filter(isEnd).find(({ id }) => sooner.includes(id));
+    const ends = plans.filter(isEnd).sort((a, b) => a.earliest - b.earliest);
+    const end = ends.find(({ id }) => sooner.includes(id));
     if (!end) due += Number(plans.some(isSoon) && !earlier.some(isSoon));
     // Whoever types a `ttl` knows what it does, though perhaps not all that is in a Namespace.
     else if (end.terms.span !== typed || object.kind === 'Namespace') early.push([object, end]);

@@ -6,7 +6,7 @@ import { finishedFindings } from './finished-findings.js';
 import { keptPastItsEnd } from './kept-findings.js';
 import { terminatingNamespace } from './namespace-findings.js';
 import { unbound, unownedReplicaSet } from './owner-findings.js';
-import { unservedFinalizer, waitingParent } from './parent-findings.js';
+import { unserved, waitingParent } from './parent-findings.js';
 import { abandoned, ghost, type Origin, originOf, orphaned, stuck } from './pod-findings.js';
 import { scopeIn, type Sign, type Snapshot } from './snapshot.js';
 
@@ -24,7 +24,9 @@ interface Row {
   readonly fails?: true;
   /** What it must read that takes further rights. */
   readonly needs?: 'events' | 'other kinds';
-  readonly evenIfIgnored?: true;
+  /** An object is in one finding: one that `fails` if any fits, and of those that do or do not, one that is `first`. */
+  readonly first?: true;
+  readonly ifIgnored?: true;
   readonly find?: Finder;
 }
 
@@ -39,21 +41,21 @@ const onPod =
   (scope, ...rest) =>
     isPod(scope.object) && !isMirror(scope.object) ? find(scope as Scope<Pod>, ...rest) : undefined;
 
-/** An object is in the first that fits it. They hold whether or not its namespace has opted in. */
+/** In the order in which they are printed. They hold whether or not a namespace has opted in. */
 const TABLE = {
-  ghost: { heading: 'Ghost pods', fails: true, find: onPod(ghost) },
-  orphaned: { heading: 'Orphaned pods', fails: true, find: onPod(orphaned) },
-  abandoned: { heading: 'Abandoned pods', fails: true, find: onPod(abandoned) },
   stuck: { heading: 'Stuck pods', fails: true, find: onPod(stuck) },
-  finalizer: { heading: 'Finalizers with no service', fails: true, evenIfIgnored: true, find: unservedFinalizer },
-  waiting: { heading: 'Waiting parents', fails: true, evenIfIgnored: true, find: waitingParent },
-  terminating: { heading: 'Terminating namespaces', evenIfIgnored: true, find: terminatingNamespace },
-  kept: { heading: 'Kept past their end', evenIfIgnored: true, find: keptPastItsEnd },
+  ghost: { heading: 'Ghost pods', fails: true, first: true, find: onPod(ghost) },
+  orphaned: { heading: 'Orphaned pods', fails: true, first: true, find: onPod(orphaned) },
+  abandoned: { heading: 'Abandoned pods', fails: true, first: true, find: onPod(abandoned) },
+  waiting: { heading: 'Waiting parents', fails: true, ifIgnored: true, find: waitingParent },
+  finalizer: { heading: 'Finalizers with no service', fails: true, first: true, ifIgnored: true, find: unserved },
+  podless: { heading: 'Jobs that can create no pod', needs: 'events', find: podlessJob },
   init: { heading: 'Init containers that do not end', find: onPod(longInit) },
   helper: { heading: 'Jobs held up by a helper container', find: onPod(lingeringHelper) },
-  podless: { heading: 'Jobs that can create no pod', needs: 'events', find: podlessJob },
+  terminating: { heading: 'Terminating namespaces', ifIgnored: true, find: terminatingNamespace },
   unowned: { heading: 'ReplicaSets orphaned from their Deployment', find: unownedReplicaSet },
   unbound: { heading: 'Objects whose owner never came', needs: 'other kinds', find: unbound },
+  kept: { heading: 'Kept past their end', first: true, ifIgnored: true, find: keptPastItsEnd },
   finished: { heading: 'Finished pods and Jobs' },
 } satisfies Record<string, Row>;
 
@@ -61,6 +63,8 @@ export type Leak = keyof typeof TABLE;
 export const FINDINGS: Readonly<Record<Leak, Row>> = TABLE;
 export const LEAKS = Object.keys(TABLE) as Leak[];
 export const FAILING_LEAKS = LEAKS.filter((leak) => FINDINGS[leak].fails);
+const rankOf = (leak: Leak): number => (FINDINGS[leak].fails ? 0 : 2) + (FINDINGS[leak].first ? 0 : 1);
+const BY_RANK = LEAKS.toSorted((a, b) => rankOf(a) - rankOf(b));
 
 export interface Finding extends Sign {
   readonly leak: Leak;
@@ -83,9 +87,9 @@ export function findingsAmong(
   function isReported(object: KubeObject): boolean {
     const scope = scopeIn(snapshot, object);
     const isIgnored = resolve(scope, 'ignore').value !== 'false';
-    return LEAKS.some((leak) => {
-      const { find, evenIfIgnored = !isIgnored } = FINDINGS[leak];
-      const sign = evenIfIgnored && find?.(scope, snapshot, traces.get(object.uid) ?? {});
+    return BY_RANK.some((leak) => {
+      const { find, ifIgnored = !isIgnored } = FINDINGS[leak];
+      const sign = ifIgnored && find?.(scope, snapshot, traces.get(object.uid) ?? {});
       return sign && findings.push({ leak, object: { ...object, namespace: namespaceOf(object) }, ...sign });
     });
   }

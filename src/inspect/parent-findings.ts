@@ -22,7 +22,7 @@ export function refusalOf(parent: KubeObject, snapshot: Snapshot): string | unde
 }
 
 /** Our finalizer, where no service would take it off. */
-export function unservedFinalizer({ object }: Scope, snapshot: Snapshot): Sign | undefined {
+export function unserved({ object }: Scope, snapshot: Snapshot): Sign | undefined {
   // Without the Lease it is not known which kinds are parents.
   if (!hasOurFinalizer(object) || isPod(object) || snapshot.service === 'unknown') return undefined;
   if (snapshot.service === 'running') {

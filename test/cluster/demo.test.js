@@ -54,7 +54,7 @@ await t.test('every scene shows its leak and its end, and --keep stays until Ctr
     /=> left behind: deployment\/pr-42.* OK the environment removed itself/,
     /=> 2 deployers running at once .* OK 1 deployer running/,
     /=> 5 migrations running at once .* OK 1 migration running/,
-    /=> 8 shells deleted .* OK the brake held all 8 deletes/,
+    /=> 26 shells deleted .* OK the brake held all 26 deletes/,
   ]) {
     t.match(output, leak, leak.source);
   }

@@ -237,7 +237,7 @@ await t.test('side by side', async (t) => {
     t.strictSame(labels, Array(5).fill(undefined));
 
     const { stderr } = await ns.kubectl(['label', 'deployment/created', `${LABELS.scratch}=mine`]);
-    t.match(stderr, /this scratch deployment will be deleted 1s after its last client leaves, or 24h after/);
+    t.match(stderr, /brings forward the end of deployment\/created. It will be deleted at \S+ at the earliest/);
     await gone(ns, 'Deployment', 'created');
   });
 

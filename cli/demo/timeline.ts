@@ -19,10 +19,11 @@ export function timelineOf(said: readonly Line[], sightings: readonly Sighting[]
   const states = new Map<string, string | undefined>();
   for (const sighting of inOrder(sightings)) {
     const state = stateOf(sighting, event);
-    // An Event on a pod is repeated on its parent.
-    const key = sighting.kind === 'Event' ? String(state) : nameOf(sighting);
-    const isNews = state !== undefined && states.get(key) !== state;
-    states.set(key, state);
+    // The first Event stands for those like it, on other pods and on parents.
+    const isEvent = sighting.kind === 'Event';
+    const [key, seen] = isEvent ? [sighting.object.reason ?? '', 'seen'] : [nameOf(sighting), state];
+    const isNews = state !== undefined && states.get(key) !== seen;
+    states.set(key, seen);
     if (!isNews || sighting.at < start) continue;
 
     const last = changes.at(-1);

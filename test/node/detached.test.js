@@ -33,7 +33,7 @@ const openReadings = async () => (await service.metrics()).sum('kube_tether_kube
 const untilOpen = (open) => eventually(`${open} sessions`, async () => (await sessions()) === open);
 
 await t.test('one open session of any sort keeps a pod', async (t) => {
-  const ns = await cluster.namespace({ mode: 'enforce' });
+  const ns = await cluster.namespace({ mode: 'enforce', annotations: ours({ 'expiry-notice': '1s' }) });
   await ns.kubectl(['run', 'shell', `--image=${IMAGE}`, '-i', '--attach=false', '--leave-stdin-open', '--', 'sh']);
   await inPhase(ns, 'shell', 'Running');
 

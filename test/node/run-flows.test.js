@@ -59,7 +59,7 @@ const scratchPodIn = (ns) =>
 async function assertCollected(t, ns, name) {
   const scratch = await ns.get('Pod', name);
   const seconds = secondsEndingSoon(scratch, 2);
-  await annotate(cluster, 'Namespace', ns.name, { 'scratch-ttl': `${seconds}s` });
+  await annotate(cluster, 'Namespace', ns.name, { 'scratch-ttl': `${seconds}s`, 'expiry-notice': '1s' });
   const due = Date.parse(markOf(scratch, 'last-used') ?? scratch.metadata.creationTimestamp) + seconds * 1000;
   await gone(ns, 'Pod', name);
   t.ok(Date.parse((await eventOn(ns, name, 'ScratchExpired')).firstTimestamp) >= due, 'not before its time');

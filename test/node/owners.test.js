@@ -44,6 +44,8 @@ const boundTo = (ns, kind, name, owner) => once(ns, kind, name, (each) => owners
 /** Shortens a parent's ttl, and checks that it goes then, after its pods. */
 async function assertExpires(t, ns, deletions, parent) {
   const { name, creationTimestamp } = parent.metadata;
+  // The last file's Lease may still be running out, and a ttl that the leader first finds near its end gets a notice.
+  await once(ns, parent.kind, name, (each) => markOf(each, 'terms'));
   const seconds = secondsEndingSoon(parent, 5);
   await annotate(ns, parent.kind, name, { ttl: `${seconds}s` });
   const due = new Date(Date.parse(creationTimestamp) + seconds * 1000);

@@ -112,7 +112,11 @@ function beforeNotice(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
     const was = Math.min(asked, last);
     const putOff = keep > was ? `. The keep-until of ${nameOf(by)} has put it off` : '';
     return {
-      ...running,
+      // One by one: a spread here makes planning half as fast.
+      restsOn: running?.restsOn,
+      readsPods: running?.readsPods,
+      unless: running?.unless,
+      graceSeconds: running?.graceSeconds,
       id: lifetime.key,
       at: due,
       action: 'delete',

@@ -138,7 +138,7 @@ const TABLE = {
   },
   ttl: {
     ...lifetime,
-    parse: parseTtl,
+    parse: memoize(parseTtl),
     accepted: 'a duration such as 90s, 1h30m or 2d, a time such as 2030-01-31T18:00:00Z, or never',
     kinds: MORTAL,
     meaning: 'delete an object that has no controller this long after its creation, or at this time',

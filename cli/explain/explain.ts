@@ -5,6 +5,7 @@ import { treeOf } from '../../src/features/teardown/teardown.js';
 import { type Forecast, forecastOf } from '../../src/inspect/forecast.js';
 import { holdsAround } from '../../src/inspect/restraints.js';
 import { scopeIn } from '../../src/inspect/snapshot.js';
+import { fieldEquals } from '../../src/kube/api/client.js';
 import { NAME } from '../../src/model/names.js';
 import { isPod, isTerminating, namespaceOf } from '../../src/model/objects.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
@@ -21,11 +22,12 @@ export async function explain(options: ClusterOptions, words: readonly string[])
   const [namespace, isNamespace] = [namespaceOf(object), object.kind === 'Namespace'];
   await readAround(reading, object);
   const shown = new Set([object, ...treeOf({ object }, reading.index)].map(({ uid }) => uid));
+  const aboutIt = fieldEquals('involvedObject.uid', object.uid);
   const [pauses] = await Promise.all([
     reading.pauses(),
     reading.refusals(),
     // They only sharpen a cause.
-    reading.events((each) => each === object && isPod(each) && !!each.startup, `involvedObject.uid=${object.uid}`, []),
+    isPod(object) && object.startup && reading.events((each) => each === object, aboutIt, []),
     // What becomes of a pod that runs, or has ended, does not turn on its node while that exists.
     reading.nodes((pod) => (pod.startup !== undefined || isTerminating(pod)) && shown.has(pod.uid)),
     reading.createFailures(),

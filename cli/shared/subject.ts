@@ -1,6 +1,6 @@
 import { UserError } from '../../src/base/errors.js';
 import { nameOf } from '../../src/base/text.js';
-import { isParentKind, type Kind, KINDS, namedKinds, OTHER_KINDS } from '../../src/model/kinds.js';
+import { type Kind, KINDS, namedKinds, OTHER_KINDS } from '../../src/model/kinds.js';
 import { type KubeObject, namespaceOf } from '../../src/model/objects.js';
 import { trim } from '../../src/model/trim.js';
 import { parseObjectName, refuseMalformed } from './object-name.js';
@@ -18,7 +18,7 @@ export async function findSubject(
   const { client, installed } = reading;
   const { kind, name } = parseObjectName(verb, typed, installed.leader);
   const namespace = kind === 'Namespace' ? undefined : (options.namespace ?? client.contextNamespace ?? 'default');
-  if (isParentKind(kind) && !(await servedParentKinds(client)).includes(kind))
+  if (kind === 'DeploymentConfig' && !(await servedParentKinds(client)).includes(kind))
     throw new UserError(`this cluster serves no ${KINDS[kind].plural}`);
   const raw = await client.get(KINDS[kind], { namespace, name });
   if (!raw)

@@ -10,7 +10,7 @@ export function isUnexpected({ at, due, brakeableUntil }: End): boolean {
   return at > due || brakeableUntil !== undefined;
 }
 
-/** For the Events `TtlSet` and `ExpiresSoon`, and for warnings. */
+/** For the Events `TtlSet` and `ExpiresSoon`. */
 export function describeEnd({ object, mode }: Scope, { at, due, kept, setting }: End): string {
   const fate = mode === 'audit' ? `Audit: ${nameOf(object)} would` : `${nameOf(object)} will`;
   const { key, cappedBy } = setting;

@@ -47,11 +47,12 @@ export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
   const past = facts.pastOf(object);
   const terms = termsOf(ends);
   const { value: length = NEVER, problem } = resolve(scope, 'expiry-notice');
-  const typedKey = lifetimes.find(({ key, isObeyedAsTyped }) => {
+  const obeyed = lifetimes.filter(({ isObeyedAsTyped }) => isObeyedAsTyped).map(({ key }) => key);
+  const typedKey = obeyed.find((key) => {
     const { from = 0, span = 0, last = 0 } = terms[key] ?? {};
     const isEdited = past.unedited && past.unedited.annotations?.[KEYS[key]] !== object.annotations?.[KEYS[key]];
-    return isObeyedAsTyped && isEdited && now < from + span && from + span <= last;
-  })?.key;
+    return isEdited && now < from + span && from + span <= last;
+  });
   const promised = review(object, terms, { now, length, typedKey, ...past });
   const { notice, change } = promised;
   const over = problem && ends.some(({ due }) => due < overAt(notice, length)) ? NEVER : overAt(notice, length);
@@ -63,7 +64,7 @@ export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
   const overstay = over > bound ? { from, to: from + Math.min(length, most) } : undefined;
   const early = change && isLive(object) ? soonerKeys(terms, change.terms, now) : [];
   return ends.map((end) => {
-    const isWaived = !promised.terms[end.id] || (end.id === 'ttl' && end.terms.span === promised.typed);
+    const isWaived = !promised.terms[end.id] || (obeyed.includes(end.id) && end.terms.span === promised.typed);
     const notBefore = isWaived ? 0 : Math.min(over, overstay?.to ?? NEVER);
     const putOff = (time: number): number => (notBefore > time ? wholeSecond(notBefore) : time);
     const brakeableUntil = early.includes(end.id) ? Math.max(change?.bound ?? 0, bound) : undefined;
@@ -89,20 +90,25 @@ function beforeNotice(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
     );
   }
 
-  return lifetimes.flatMap((lifetime): End | [] => {
+  const applying = lifetimes.flatMap((lifetime) => {
     const clock = lifetime.clock(scope, facts);
     const setting = clock && settingOf(lifetime, scope);
-    if (!clock || setting?.value === undefined || setting.value === NEVER || !isManaged(scope)) return [];
+    const length = setting?.value ?? NEVER;
+    return clock && setting && length < NEVER ? { lifetime, clock, setting, length } : [];
+  });
+  if (applying.length === 0 || !isManaged(scope)) return [];
+  const { by, until: keep } = latestKeepOver(scope, facts.index, allowanceOf);
+  const seen = facts.pastOf(object).promised?.terms;
 
-    const span = clock.is === 'spared' ? NEVER : setting.value;
+  return applying.map(({ lifetime, clock, setting, length }): End => {
+    const span = clock.is === 'spared' ? NEVER : length;
     const keys =
       object.kind === 'Namespace' || clock.is === 'spared' ? [] : [setting.key, ...(lifetime.cappedBy ?? [])];
     const [own] = keys.flatMap((key) => (key !== 'ttl' && lowestCeiling(scope, key)) || []);
     const whole = keys.includes('ttl') ? lowestCeiling(scope, 'ttl') : undefined;
-    const { by, until: keep } = latestKeepOver(scope, facts.index, allowanceOf);
     const running = clock.is === 'running' ? clock : undefined;
     // A clock does not go back because the evidence of a use or a deploy has been removed.
-    const from = running && Math.max(running.from, facts.pastOf(object).promised?.terms[lifetime.key]?.from ?? 0);
+    const from = running && Math.max(running.from, seen?.[lifetime.key]?.from ?? 0);
     const last = createdAt + (whole?.most ?? NEVER);
     const terms = { from, span, keep, most: Math.max(span, own?.most ?? NEVER), last };
 

@@ -10,6 +10,7 @@ import { describeOrigin, willIn } from '../model/plan-text.js';
 import type { Facts } from '../model/plan.js';
 import { isScratch } from '../model/pod-roles.js';
 import { isManaged } from '../model/scope.js';
+import { isOwnLifetime } from './void.js';
 
 /** The one line that tells whoever creates an object of the ends that they may not know of. */
 export function warnOfFate(scope: Admission, facts: Facts): Verdict {
@@ -17,7 +18,7 @@ export function warnOfFate(scope: Admission, facts: Facts): Verdict {
   if (old || object.ownerReferences.length > 0) return {};
   const all = endsOf(scope, facts).sort((a, b) => a.earliest - b.earliest);
   const keep = all[0]?.terms.keep ?? 0;
-  const ends = all.filter(({ setting, earliest }) => !['ttl', 'idle-ttl'].includes(setting.key) && earliest < NEVER);
+  const ends = all.filter(({ setting, earliest }) => !isOwnLifetime(setting.key) && earliest < NEVER);
   const afterItsEnd = isScratch(object) && isManaged(scope) && keep < NEVER ? finishedTtlOf(scope) : NEVER;
   const times = ends.map(({ clock, terms, earliest, setting, kept }) => {
     const after = clock.is === 'waiting' ? clock.until : clock.is === 'running' && clock.after;

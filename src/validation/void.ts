@@ -94,6 +94,6 @@ function usualKeyOf({ kind }: KubeObject): 'job-ttl' | 'finished-ttl' {
   return kind === 'Job' ? 'job-ttl' : 'finished-ttl';
 }
 
-function isOwnLifetime(key: SettingKey): boolean {
+export function isOwnLifetime(key: SettingKey): boolean {
   return isLifetime(key) && appliesOnceNamed(key, 'Namespace');
 }

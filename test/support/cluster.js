@@ -73,7 +73,7 @@ export function clusterOf(t, sandbox) {
     /** Kills the API server, runs `whileDown`, and resolves once it is ready again on the same port. */
     async restartApiServer(whileDown) {
       await sandbox.stopApiServer();
-      await Promise.resolve(whileDown?.()).finally(sandbox.startApiServer);
+      await Promise.resolve().then(whileDown).finally(sandbox.startApiServer);
     },
 
     installDeploymentConfigs: () => installDeploymentConfigs(sandbox.client),

@@ -27,6 +27,13 @@ export function liveObjectsIn({ name }: KubeObject, index: ObjectIndex): KubeObj
   return index.inNamespace(name).filter((each) => isKnown(each) && isLive(each) && !isTerminating(each));
 }
 
+/** The counts across namespaces, which take a pass over all of them. */
+interface Whole {
+  readonly shares: readonly (readonly [namespace: string, share: number])[];
+  readonly total: number;
+  readonly namespaces: number;
+}
+
 /** Counts the objects whose end a change of terms has brought forward. The plans say all that it needs. */
 export class Brake {
   readonly #index: ObjectIndex;
@@ -57,43 +64,33 @@ export class Brake {
   }
 
   /** Why a counted object is held, as a clause that reads after "since". The scope's Namespace may be newer than the index's. */
-  excessOver({ object, namespace }: Pick<Scope, 'object' | 'namespace'>): string | undefined {
+  excessOver({ object, namespace }: Pick<Scope, 'object' | 'namespace'>, known?: Whole): string | undefined {
     const name = namespaceOf(object);
-    const [amount, limit, flag] = [
-      this.#amountIn(name),
-      limitOf(namespace, this.#installation),
-      limitOf(undefined, this.#installation),
-    ];
+    const [amount, limit] = [this.#amountIn(name), limitOf(namespace, this.#installation)];
     if (amount > limit)
       return describe(`${count(amount, 'live object')} in ${name}`, `the brake is ${limit}`, ` -n ${name}`);
-    const namespaces = object.kind === 'Namespace' ? this.#namespaces().length + this.elsewhere.namespaces : 0;
+    const whole = known ?? this.#whole();
+    const [total, flag] = [whole.total + this.elsewhere.objects, limitOf(undefined, this.#installation)];
+    const namespaces = object.kind === 'Namespace' ? whole.namespaces + this.elsewhere.namespaces : 0;
     if (namespaces > flag) return describe(count(namespaces, 'Namespace'), `the brake is ${flag}`);
-    const total = this.#shares().reduce((sum, [, share]) => sum + share, this.elsewhere.objects);
     if (total <= this.#clusterLimit) return undefined;
     return describe(`${count(total, 'live object')} in the cluster`, `the cluster brake is ${this.#clusterLimit}`);
   }
 
   report(): Pick<Bulletin, 'braked' | 'clusterShares' | 'countedNamespaces'> {
+    const whole = this.#whole();
     const held = [...this.#counted].map(([name, uids]) => {
       const namespace = this.#find(name);
-      const isHeld = (object: KubeObject | undefined): boolean => !!object && !!this.excessOver({ object, namespace });
+      const isHeld = (object?: KubeObject): boolean => !!object && !!this.excessOver({ object, namespace }, whole);
       const inside = [...uids].filter((uid) => uid !== namespace?.uid);
       const own = uids.size > inside.length && isHeld(namespace) ? 1 : 0;
       return [name, own + (isHeld(this.#index.get(inside[0] ?? '')) ? inside.length : 0)] as const;
     });
-    return {
-      braked: largestOf(held),
-      clusterShares: largestOf(this.#shares()),
-      countedNamespaces: this.#namespaces().length,
-    };
+    return { braked: largestOf(held), clusterShares: largestOf(whole.shares), countedNamespaces: whole.namespaces };
   }
 
   #find(name: string): KubeObject | undefined {
     return this.#index.find('Namespace', '', name);
-  }
-
-  #namespaces(): string[] {
-    return [...this.#counted].flatMap(([name, uids]) => (uids.has(this.#find(name)?.uid ?? '') ? name : []));
   }
 
   #amountIn(name: string): number {
@@ -102,13 +99,13 @@ export class Brake {
     return Math.max(liveObjectsIn(namespace, this.#index).length, uids.size - 1, 1);
   }
 
-  /** One tenant's mistake must not stall the rest. */
-  #shares(): [string, number][] {
+  #whole(): Whole {
     const most = (namespace?: KubeObject): number => limitOf(namespace, this.#installation);
-    return [...this.#counted.keys()].map((name) => [
-      name,
-      Math.min(this.#amountIn(name), most(this.#find(name)), most()),
-    ]);
+    // One tenant's mistake must not stall the rest.
+    const shareOf = (name: string): number => Math.min(this.#amountIn(name), most(this.#find(name)), most());
+    const shares = [...this.#counted.keys()].map((name) => [name, shareOf(name)] as const);
+    const namespaces = [...this.#counted].filter(([name, uids]) => uids.has(this.#find(name)?.uid ?? '')).length;
+    return { shares, total: shares.reduce((sum, [, share]) => sum + share, 0), namespaces };
   }
 }
 

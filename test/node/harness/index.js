@@ -19,17 +19,19 @@ export async function nodeCluster(t) {
   const client = new KubeClient({ kubeconfig: kubeconfigs.admin });
   const simulated = [];
 
-  const cluster = {
-    ...clusterOf(t, { ...facts, client, kubeconfig: kubeconfigs.admin, kubeconfigOf: (user) => kubeconfigs[user] }),
-    auditEvents: () => auditEvents(auditDir),
-    node: { name: NODE_NAME, stop: () => askHarness('stopKubelet'), start: () => askHarness('startKubelet') },
-
+  const sandbox = {
+    ...facts,
+    client,
+    kubeconfig: kubeconfigs.admin,
+    kubeconfigOf: (user) => kubeconfigs[user],
     stopApiServer: () => askHarness('stopApiServer'),
     startApiServer: () => askHarness('startApiServer'),
-    async restartApiServer(whileDown) {
-      await cluster.stopApiServer();
-      await Promise.resolve().then(whileDown).finally(cluster.startApiServer);
-    },
+  };
+
+  const cluster = {
+    ...clusterOf(t, sandbox),
+    auditEvents: () => auditEvents(auditDir),
+    node: { name: NODE_NAME, stop: () => askHarness('stopKubelet'), start: () => askHarness('startKubelet') },
 
     /** A simulated node beside the real one. */
     async addNode(name, options) {

@@ -20,7 +20,7 @@ export function refuseKeepForDuration({ object, old, now }: Admission): Verdict 
   );
 }
 
-/** Denies a `ttl` that would delete at once. Tells of an end that cannot be put off as far as was asked. */
+/** Denies a `ttl` that would delete at once, though never a new object's duration. Warns where a ceiling cuts one short. */
 export function judgeEnds(admission: Admission, facts: Facts): Verdict {
   const { old, now } = admission;
   const isTyped = (key: SettingKey): boolean =>
@@ -30,9 +30,9 @@ export function judgeEnds(admission: Admission, facts: Facts): Verdict {
   const object = { ...admission.object, createdAt: admission.object.createdAt ?? now };
   const ends = endsOf({ ...admission, object }, facts);
   const past = ends.find(({ id, due, terms }) => id === 'ttl' && due <= now && object.createdAt + terms.span <= now);
-  if (past && isTyped('ttl')) {
-    const text = ownText(object, 'ttl') ?? '';
-    const origin = parseDuration(text).value ? ", counted from the object's creation" : '';
+  const text = ownText(object, 'ttl') ?? '';
+  const origin = parseDuration(text).value ? ", counted from the object's creation" : '';
+  if (past && isTyped('ttl') && (old ?? !origin)) {
     const problem = `it has already passed (at ${formatTime(object.createdAt + past.terms.span)}${origin})`;
     return deny(describeBadValue(KEYS.ttl, text, problem, 'a later time, or delete the object now'));
   }

@@ -102,6 +102,11 @@ t.test('a ttl that has passed is denied only where it would delete', async (t) =
   const passed = { ttl: '2020-01-01' };
   t.match(denial({ ttl: '1m' }, { old: rawPod() }), /already passed .*counted from the object's creation/);
   t.match(denial(passed), /already passed/, 'on a new object too');
+  t.equal(
+    denial({ ttl: '1s' }, { now: at(1.2) }),
+    undefined,
+    'but no duration there: its creation time is rounded down',
+  );
   t.equal(denial({ ...passed, 'keep-until': 'forever' }), undefined);
   t.equal(denial({ ...passed, ignore: 'true' }), undefined);
   t.equal(denial(passed, { defaults: { 'keep-until': '2031-01-01' } }), undefined);

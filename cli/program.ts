@@ -58,17 +58,34 @@ export function createProgram(): Command {
     'check that it works, and say what is wrong if not',
     "list only this namespace; or the service's own, if its registration does not name it",
   ).action(run(async () => (await import('./status/status.js')).status));
-  clusterCommand('explain', 'say what will happen to an object, when and why', "its namespace; unset, the context's")
+  clusterCommand(
+    'explain',
+    'say what will happen to an object, when and why; or what did',
+    "its namespace; unset, the context's",
+  )
     .argument('<kind/name>', 'the object, as kubectl takes it: deploy/web')
     .argument('[name]', 'its name, if the first word is only the kind')
     .action(run(async () => (await import('./explain/explain.js')).explain));
+  clusterCommand(
+    'history',
+    'list what was deleted, failed or put to sleep in the last 30 days',
+    "the namespace; unset, the context's",
+  )
+    .argument('[kind/name]', 'only this object, as kubectl takes it: deploy/web')
+    .argument('[name]', 'its name, if the first word is only the kind')
+    .option('-A, --all-namespaces', 'list it for every namespace')
+    .action(run(async () => (await import('./history/history.js')).history));
   clusterCommand('scan', 'list what has leaked; read-only, and needs nothing installed', 'scan only this namespace')
     .option('-A, --all-namespaces', 'scan every namespace, as is the default')
     .addOption(selectorOption())
     .option('--exit-code', `exit with 3 on a finding of these kinds: ${FAILING_LEAKS.join(', ')}`)
     .addOption(failOnOption())
     .action(run(async () => (await import('./scan/scan.js')).scan));
-  clusterCommand('keep', "put off the end of an object's lifetime", "its namespace; unset, the context's")
+  clusterCommand(
+    'keep',
+    "put off the end of an object's lifetime, and wake it if it sleeps",
+    "its namespace; unset, the context's",
+  )
     .argument('<kind/name>', 'the object, as kubectl takes it: deploy/web')
     .argument('<how-long...>', 'a duration from now such as 2h, a time, or forever')
     .option('--force', 'shorten a keep-until that is later')

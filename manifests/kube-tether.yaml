@@ -97,6 +97,14 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [list, watch, patch, delete]
 
+  # The history. RBAC cannot limit a create to one name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [kube-tether-history]
+    verbs: [get]
   - apiGroups: [""]
     resources: [events]
     verbs: [list, create]
@@ -251,7 +259,7 @@ rules:
     verbs: [get]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [kube-tether-pause, kube-tether-approvals]
+    resourceNames: [kube-tether-pause, kube-tether-approvals, kube-tether-history]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

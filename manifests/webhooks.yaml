@@ -65,19 +65,26 @@ webhooks:
         scope: Namespaced
     matchConditions:
       - name: needed
-        expression: (!object.metadata.?annotations[?'kubernetes.io/config.mirror'].hasValue() &&
-          request.options.?fieldManager.orValue('') != 'kube-tether' && !has(object.metadata.deletionTimestamp) &&
-          (size(object.spec.?schedulingGates.orValue([])) != size(oldObject.spec.?schedulingGates.orValue([])) ||
-          object.spec.containers.map(c, c.?image.orValue('')) != oldObject.spec.containers.map(c, c.?image.orValue(''))
-          || object.spec.?initContainers.orValue([]).map(c, c.?image.orValue('')) !=
-          oldObject.spec.?initContainers.orValue([]).map(c, c.?image.orValue('')) ||
+        expression: "(!object.metadata.?annotations[?'kubernetes.io/config.mirror'].hasValue() &&
+          !has(object.metadata.deletionTimestamp) && (['kube-tether.io/created-by', 'kube-tether.io/set-by',
+          'kube-tether.io/scratch-ttl', 'kube-tether.io/detached-ttl', 'kube-tether.io/creations-ttl',
+          'kube-tether.io/finished-ttl', 'kube-tether.io/job-ttl', 'kube-tether.io/failed-ttl', 'kube-tether.io/ttl',
+          'kube-tether.io/idle-ttl', 'kube-tether.io/default-ttl', 'kube-tether.io/sleep'].exists(k,
+          object.metadata.?annotations[?k].orValue('') != (request.operation == 'CREATE' ||
+          (oldObject.metadata.?ownerReferences.orValue([]).exists(r, r.?controller.orValue(false)) &&
+          !object.metadata.?ownerReferences.orValue([]).exists(r, r.?controller.orValue(false))) ? '' :
+          oldObject.metadata.?annotations[?k].orValue(''))) || (request.options.?fieldManager.orValue('') !=
+          'kube-tether' && (size(object.spec.?schedulingGates.orValue([])) !=
+          size(oldObject.spec.?schedulingGates.orValue([])) || object.spec.containers.map(c, c.?image.orValue('')) !=
+          oldObject.spec.containers.map(c, c.?image.orValue('')) || object.spec.?initContainers.orValue([]).map(c,
+          c.?image.orValue('')) != oldObject.spec.?initContainers.orValue([]).map(c, c.?image.orValue('')) ||
           (object.metadata.?annotations[?'kube-tether.io/owner'].orValue('') !=
           oldObject.metadata.?annotations[?'kube-tether.io/owner'].orValue('') ||
           (object.metadata.?annotations[?'kube-tether.io/owner'].orValue('') != '' &&
           (object.metadata.?ownerReferences.orValue([]) != oldObject.metadata.?ownerReferences.orValue([]) ||
           size(object.metadata.?ownerReferences.orValue([])) == 0))) ||
           object.metadata.?annotations[?'kube-tether.io/made-by'].orValue('') !=
-          oldObject.metadata.?annotations[?'kube-tether.io/made-by'].orValue('')))
+          oldObject.metadata.?annotations[?'kube-tether.io/made-by'].orValue('')))))"
     namespaceSelector:
       matchExpressions:
         - key: kube-tether.io/mode
@@ -191,9 +198,16 @@ webhooks:
         scope: Namespaced
     matchConditions:
       - name: needed
-        expression: (request.options.?fieldManager.orValue('') != 'kube-tether' && !has(object.metadata.deletionTimestamp) &&
+        expression: "((request.options.?fieldManager.orValue('') != 'kube-tether' || ['kube-tether.io/created-by',
+          'kube-tether.io/set-by', 'kube-tether.io/scratch-ttl', 'kube-tether.io/detached-ttl',
+          'kube-tether.io/creations-ttl', 'kube-tether.io/finished-ttl', 'kube-tether.io/job-ttl',
+          'kube-tether.io/failed-ttl', 'kube-tether.io/ttl', 'kube-tether.io/idle-ttl', 'kube-tether.io/default-ttl',
+          'kube-tether.io/sleep'].exists(k, object.metadata.?annotations[?k].orValue('') != (request.operation ==
+          'CREATE' || (oldObject.metadata.?ownerReferences.orValue([]).exists(r, r.?controller.orValue(false)) &&
+          !object.metadata.?ownerReferences.orValue([]).exists(r, r.?controller.orValue(false))) ? '' :
+          oldObject.metadata.?annotations[?k].orValue('')))) && !has(object.metadata.deletionTimestamp) &&
           !(request.resource.resource == 'replicasets' && object.metadata.?ownerReferences.orValue([]).exists(r,
-          r.?controller.orValue(false))))
+          r.?controller.orValue(false))))"
     namespaceSelector:
       matchExpressions:
         - key: kube-tether.io/mode
@@ -287,12 +301,21 @@ webhooks:
         scope: Namespaced
     matchConditions:
       - name: needed
-        expression: (request.options.?fieldManager.orValue('') != 'kube-tether' && ((request.operation == 'CREATE' &&
+        expression: "(['kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/scratch-ttl',
+          'kube-tether.io/detached-ttl', 'kube-tether.io/creations-ttl', 'kube-tether.io/finished-ttl',
+          'kube-tether.io/job-ttl', 'kube-tether.io/failed-ttl', 'kube-tether.io/ttl', 'kube-tether.io/idle-ttl',
+          'kube-tether.io/default-ttl', 'kube-tether.io/sleep'].exists(k, object.metadata.?annotations[?k].orValue('')
+          != (request.operation == 'CREATE' || (oldObject.metadata.?ownerReferences.orValue([]).exists(r,
+          r.?controller.orValue(false)) && !object.metadata.?ownerReferences.orValue([]).exists(r,
+          r.?controller.orValue(false))) ? '' : oldObject.metadata.?annotations[?k].orValue(''))) ||
+          (request.options.?fieldManager.orValue('') != 'kube-tether' && ((request.operation == 'CREATE' &&
           request.options.?fieldManager.orValue('') in ['kubectl-run', 'kubectl-expose', 'kubectl-autoscale']) ||
-          (object.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/')) ||
-          object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/'))) || (request.operation ==
-          'UPDATE' && (oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/')) ||
-          oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/'))))))
+          (object.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && k !=
+          'kube-tether.io/created-by') || object.metadata.?annotations.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && k != 'kube-tether.io/created-by')) || (request.operation == 'UPDATE' &&
+          (oldObject.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && k !=
+          'kube-tether.io/created-by') || oldObject.metadata.?annotations.orValue({}).exists(k,
+          k.startsWith('kube-tether.io/') && k != 'kube-tether.io/created-by'))))))"
     namespaceSelector:
       matchExpressions:
         - key: kube-tether.io/mode
@@ -300,6 +323,52 @@ webhooks:
           values:
             - enforce
             - audit
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kube-public
+            - kube-node-lease
+            - kube-tether
+    objectSelector: {}
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    admissionReviewVersions:
+      - v1
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+  - name: namespaces.kube-tether.io
+    clientConfig:
+      caBundle: ""
+      service:
+        namespace: kube-tether
+        name: kube-tether
+        path: /mutate
+        port: 443
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        resources:
+          - namespaces
+        operations:
+          - CREATE
+          - UPDATE
+        scope: Cluster
+    matchConditions:
+      - name: needed
+        expression: "(['kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/scratch-ttl',
+          'kube-tether.io/detached-ttl', 'kube-tether.io/creations-ttl', 'kube-tether.io/finished-ttl',
+          'kube-tether.io/job-ttl', 'kube-tether.io/failed-ttl', 'kube-tether.io/ttl', 'kube-tether.io/idle-ttl',
+          'kube-tether.io/default-ttl', 'kube-tether.io/sleep'].exists(k, object.metadata.?annotations[?k].orValue('')
+          != (request.operation == 'CREATE' || (oldObject.metadata.?ownerReferences.orValue([]).exists(r,
+          r.?controller.orValue(false)) && !object.metadata.?ownerReferences.orValue([]).exists(r,
+          r.?controller.orValue(false))) ? '' : oldObject.metadata.?annotations[?k].orValue(''))) || (request.operation
+          == 'CREATE' && object.metadata.?labels[?'kube-tether.io/mode'].hasValue()))"
+    namespaceSelector:
+      matchExpressions:
         - key: kubernetes.io/metadata.name
           operator: NotIn
           values:
@@ -354,33 +423,38 @@ webhooks:
           'autoscaling/horizontalpodautoscalers', '/configmaps', 'networking.k8s.io/ingresses',
           'policy/poddisruptionbudgets', 'networking.k8s.io/networkpolicies', '/namespaces', '/endpoints']) &&
           (request.operation == 'CREATE' ? (object.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/')) || object.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/'))) : (object.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
-          'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          k.startsWith('kube-tether.io/') && k != 'kube-tether.io/created-by') ||
+          object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && k !=
+          'kube-tether.io/created-by')) : (object.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/')
+          && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
+          'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
           oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
           oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?annotations.orValue({})))))))"
     namespaceSelector:
       matchExpressions:
@@ -429,27 +503,31 @@ webhooks:
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
           'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
           oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
           oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?annotations.orValue({})))))
     namespaceSelector:
       matchExpressions:
@@ -571,33 +649,38 @@ webhooks:
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
           oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
           oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?annotations.orValue({}))) || object.?spec.?template.?metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.?spec.?template.?metadata.?labels.orValue({})) ||
           object.?spec.?template.?metadata.?labels.orValue({})[k] !=
           oldObject.?spec.?template.?metadata.?labels.orValue({})[k])) ||
@@ -606,14 +689,16 @@ webhooks:
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
           'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.?spec.?template.?metadata.?labels.orValue({}))) ||
           object.?spec.?template.?metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
           'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.?spec.?template.?metadata.?annotations.orValue({})) ||
           object.?spec.?template.?metadata.?annotations.orValue({})[k] !=
           oldObject.?spec.?template.?metadata.?annotations.orValue({})[k])) ||
@@ -622,14 +707,16 @@ webhooks:
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
           'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.?spec.?template.?metadata.?annotations.orValue({}))) ||
           object.?spec.?jobTemplate.?metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k in
           ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
           'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.?spec.?jobTemplate.?metadata.?labels.orValue({})) ||
           object.?spec.?jobTemplate.?metadata.?labels.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?metadata.?labels.orValue({})[k])) ||
@@ -638,14 +725,16 @@ webhooks:
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
           'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.?spec.?jobTemplate.?metadata.?labels.orValue({}))) ||
           object.?spec.?jobTemplate.?metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && !(k
           in ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
           'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({})) ||
           object.?spec.?jobTemplate.?metadata.?annotations.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?metadata.?annotations.orValue({})[k])) ||
@@ -654,14 +743,16 @@ webhooks:
           'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
           'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
           'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.?spec.?jobTemplate.?metadata.?annotations.orValue({}))) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})[k])) ||
@@ -670,14 +761,16 @@ webhooks:
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({}))) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})) ||
           object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})[k] !=
           oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})[k])) ||
@@ -686,7 +779,8 @@ webhooks:
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({})))) ||
           object.metadata.?annotations[?'openshift.io/deployment.phase'].orValue('') !=
           oldObject.metadata.?annotations[?'openshift.io/deployment.phase'].orValue('') || (request.resource.resource ==
@@ -829,33 +923,38 @@ webhooks:
     matchConditions:
       - name: needed
         expression: "(request.operation == 'CREATE' ? (object.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/')) || object.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/'))) : (object.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
-          'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          k.startsWith('kube-tether.io/') && k != 'kube-tether.io/created-by') ||
+          object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && k !=
+          'kube-tether.io/created-by')) : (object.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/')
+          && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
+          'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
           oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
           oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?annotations.orValue({})))))"
     namespaceSelector:
       matchExpressions:
@@ -904,33 +1003,38 @@ webhooks:
           'autoscaling/horizontalpodautoscalers', '/configmaps', 'networking.k8s.io/ingresses',
           'policy/poddisruptionbudgets', 'networking.k8s.io/networkpolicies', '/namespaces', '/endpoints']) &&
           (request.operation == 'CREATE' ? (object.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/')) || object.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/'))) : (object.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
-          'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          k.startsWith('kube-tether.io/') && k != 'kube-tether.io/created-by') ||
+          object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && k !=
+          'kube-tether.io/created-by')) : (object.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/')
+          && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
+          'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
           oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
           oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?annotations.orValue({}))))))"
     namespaceSelector:
       matchExpressions:
@@ -1032,33 +1136,38 @@ webhooks:
     matchConditions:
       - name: needed
         expression: "(request.operation == 'CREATE' ? (object.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/')) || object.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/'))) : (object.metadata.?labels.orValue({}).exists(k,
-          k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
-          'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
-          'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
-          'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          k.startsWith('kube-tether.io/') && k != 'kube-tether.io/created-by') ||
+          object.metadata.?annotations.orValue({}).exists(k, k.startsWith('kube-tether.io/') && k !=
+          'kube-tether.io/created-by')) : (object.metadata.?labels.orValue({}).exists(k, k.startsWith('kube-tether.io/')
+          && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted', 'kube-tether.io/pending-deadline',
+          'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since', 'kube-tether.io/last-used',
+          'kube-tether.io/detached-since', 'kube-tether.io/last-session', 'kube-tether.io/life',
+          'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?labels.orValue({})) || object.metadata.?labels.orValue({})[k] !=
           oldObject.metadata.?labels.orValue({})[k])) || oldObject.metadata.?labels.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?labels.orValue({}))) || object.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && (!(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && (!(k in
           oldObject.metadata.?annotations.orValue({})) || object.metadata.?annotations.orValue({})[k] !=
           oldObject.metadata.?annotations.orValue({})[k])) || oldObject.metadata.?annotations.orValue({}).exists(k,
           k.startsWith('kube-tether.io/') && !(k in ['kube-tether.io/cascade', 'kube-tether.io/admitted',
           'kube-tether.io/pending-deadline', 'kube-tether.io/last-progress', 'kube-tether.io/pull-failing-since',
           'kube-tether.io/last-used', 'kube-tether.io/detached-since', 'kube-tether.io/last-session',
           'kube-tether.io/life', 'kube-tether.io/last-deploy', 'kube-tether.io/bound-to', 'kube-tether.io/turn-came-at',
-          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/postponed-to']) && !(k in
+          'kube-tether.io/terms', 'kube-tether.io/expires', 'kube-tether.io/asleep', 'kube-tether.io/sleeps-with',
+          'kube-tether.io/created-by', 'kube-tether.io/set-by', 'kube-tether.io/postponed-to']) && !(k in
           object.metadata.?annotations.orValue({})))))"
     namespaceSelector: {}
     objectSelector: {}
@@ -1284,8 +1393,13 @@ webhooks:
           'kube-tether.io/ttl' in object.metadata.?annotations.orValue({}) || 'kube-tether.io/idle-ttl' in
           object.metadata.?annotations.orValue({})) && (('kube-tether.io/keep-until' in
           oldObject.metadata.?annotations.orValue({}) && !('kube-tether.io/keep-until' in
-          object.metadata.?annotations.orValue({}))) || ['kube-tether.io/keep-until',
-          'kube-tether.io/expiry-notice'].exists(k, (k in oldObject.metadata.?annotations.orValue({}) &&
+          object.metadata.?annotations.orValue({}))) || ('kube-tether.io/sleep' in
+          oldObject.metadata.?annotations.orValue({}) &&
+          !(string(oldObject.metadata.?annotations.orValue({})[?'kube-tether.io/sleep'].orValue('never')).trim().upperA\
+          scii() in ['OFF', 'FALSE']) &&
+          string(object.metadata.?annotations.orValue({})[?'kube-tether.io/sleep'].orValue('never')).trim().upperAscii()
+          in ['OFF', 'FALSE']) || ['kube-tether.io/keep-until', 'kube-tether.io/expiry-notice',
+          'kube-tether.io/sleep'].exists(k, (k in oldObject.metadata.?annotations.orValue({}) &&
           string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
           string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')) &&
           [[string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')),
@@ -1387,8 +1501,13 @@ webhooks:
           'kube-tether.io/ttl' in object.metadata.?annotations.orValue({}) || 'kube-tether.io/idle-ttl' in
           object.metadata.?annotations.orValue({})) && (('kube-tether.io/keep-until' in
           oldObject.metadata.?annotations.orValue({}) && !('kube-tether.io/keep-until' in
-          object.metadata.?annotations.orValue({}))) || ['kube-tether.io/keep-until',
-          'kube-tether.io/expiry-notice'].exists(k, (k in oldObject.metadata.?annotations.orValue({}) &&
+          object.metadata.?annotations.orValue({}))) || ('kube-tether.io/sleep' in
+          oldObject.metadata.?annotations.orValue({}) &&
+          !(string(oldObject.metadata.?annotations.orValue({})[?'kube-tether.io/sleep'].orValue('never')).trim().upperA\
+          scii() in ['OFF', 'FALSE']) &&
+          string(object.metadata.?annotations.orValue({})[?'kube-tether.io/sleep'].orValue('never')).trim().upperAscii()
+          in ['OFF', 'FALSE']) || ['kube-tether.io/keep-until', 'kube-tether.io/expiry-notice',
+          'kube-tether.io/sleep'].exists(k, (k in oldObject.metadata.?annotations.orValue({}) &&
           string(object.metadata.?annotations.orValue({})[?k].orValue('never')) !=
           string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')) &&
           [[string(oldObject.metadata.?annotations.orValue({})[?k].orValue('never')),

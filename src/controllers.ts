@@ -10,6 +10,9 @@ import { ViewGuard } from './engine/view-guard.js';
 import { affectedBy } from './features/affected.js';
 import { BrakeGuard } from './features/brake/controller/brake-guard.js';
 import { PauseGuard } from './features/brake/controller/pause-guard.js';
+import type { History } from './features/history/controller.js';
+import { Notifier, type Receivers } from './features/notify/controller/notifier.js';
+import { Outbox } from './features/notify/controller/outbox.js';
 import { reportBreaches } from './features/one-at-a-time/controller/breach-reports.js';
 import { ClaimJanitor } from './features/one-at-a-time/controller/claim-janitor.js';
 import { RolloutTurns } from './features/one-at-a-time/controller/rollout-turns.js';
@@ -18,6 +21,7 @@ import { followMissedEdits } from './features/owners/controller/missed-edits.js'
 import { PendingDeadlines } from './features/pending/controller.js';
 import { PLANNERS } from './features/planners.js';
 import { RunWatch } from './features/scratch/controller/run-watch.js';
+import { Sleepers } from './features/sleep/controller.js';
 import { repairStamps } from './features/teardown/controller/stamp-repair.js';
 import { Teardown } from './features/teardown/controller/teardown.js';
 import { DeployWatch } from './features/ttl/controller.js';
@@ -34,6 +38,13 @@ import type { Bulletin, Tuning } from './model/bulletin.js';
 import type { Facts } from './model/plan.js';
 import { storedProblems } from './validation/stored.js';
 
+/** Where what is done is recorded and told. */
+export interface Audience {
+  readonly history?: History;
+  readonly notifyUrl?: URL;
+  readonly alertmanagerUrl?: URL;
+}
+
 /**
  * Runs every reconciler until the term ends. When the cluster's clock jumps, their timers and every time that they
  * remember are wrong, so they start afresh, as under a new leader. Returns what they have to tell the commands.
@@ -46,10 +57,12 @@ export function startControllers(
   kubelets: KubeletMetrics,
   kinds: NamedKinds,
   key: string,
+  { history, notifyUrl, alertmanagerUrl }: Audience = {},
 ): () => Bulletin {
   let { lastLeader } = term;
   let parts: (() => Bulletin)[] = [];
   const events = new EventRecorder({ client: client.guardedBy(() => term.check()), log, signal: term.signal });
+  const outbox = notifyUrl && new Outbox({ client, log, signal: term.signal }, notifyUrl, lastLeader?.bulletin.notify);
   const lasting = {
     log,
     cache,
@@ -75,7 +88,11 @@ export function startControllers(
     parts = [];
     const publish = (part: () => Bulletin): void => void parts.push(part);
     const start = { startedAt: lasting.now(), lastLeader, jumpedMs: client.clock.takeJump() };
-    runReconcilers({ ...lasting, ...start, client: guarded, live, signal, sweeps: new Set(), publish }, kubelets);
+    runReconcilers({ ...lasting, ...start, client: guarded, live, signal, sweeps: new Set(), publish }, kubelets, {
+      history,
+      outbox,
+      alertmanagerUrl,
+    });
     lastLeader = undefined;
     return controller;
   }
@@ -87,11 +104,20 @@ export function startControllers(
     running.abort();
     running = start();
   }, term.signal);
-  return () => (term.signal.aborted ? {} : parts.reduce<Bulletin>((all, part) => ({ ...all, ...part() }), {}));
+  // The write that frees the Lease says what has been sent by the very end of the term.
+  let notify: Bulletin['notify'];
+  term.signal.addEventListener('abort', () => (notify = outbox?.report()));
+  return () =>
+    term.signal.aborted
+      ? { notify }
+      : parts.reduce<Bulletin>((all, part) => ({ ...all, ...part() }), { notify: outbox?.report() });
 }
 
-function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
-  const actions = new Actions(context);
+function runReconcilers(
+  context: Context,
+  kubelets: KubeletMetrics,
+  { history, ...receivers }: Receivers & Pick<Audience, 'history'>,
+): void {
   const deadlines = new PendingDeadlines(context);
   const replanning: Replanning = { plansOf: (scope) => planning.plansFor(scope), replan: (object) => replan(object) };
   const runs = new RunWatch(context, kubelets, replanning);
@@ -99,6 +125,13 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
   const wake: Wake = (namespace) => scheduler.wake(namespace);
   const brake = new BrakeGuard(context, wake, replanning.replan);
   const notices = new Notices(context, replanning.plansOf);
+  const sleepers = new Sleepers(context, replanning);
+  const whyBraked = brake.whyHeld.bind(brake);
+  const notifier =
+    (receivers.outbox ?? receivers.alertmanagerUrl) && new Notifier(context, receivers, replanning, whyBraked);
+  const listeners = [history, notifier].filter((each) => each !== undefined);
+  const actions = new Actions(context, listeners);
+  const asleepSince: Facts['asleepSince'] = (object) => sleepers.asleepSince(object);
   const pastOf: Facts['pastOf'] = (object) => ({ ...notices.pastOf(object), approvedAt: brake.approvedAt(object) });
   const lifeOf: Facts['lifeOf'] = (run) => runs.lifeOf(run);
   const deployOf: Facts['deployOf'] = (object) => deploys.deployOf(object);
@@ -107,6 +140,7 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
     outages: context.outages,
     lifeOf,
     deployOf,
+    asleepSince,
     pastOf,
   }));
   notices.takeOver();
@@ -119,6 +153,7 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
     followMissedEdits(context),
     notices,
     deploys,
+    sleepers,
     brake,
     deadlines,
     repairStamps(context),
@@ -131,7 +166,7 @@ function runReconcilers(context: Context, kubelets: KubeletMetrics): void {
   ];
   const guards = parts.filter((part) => 'holds' in part || 'confirm' in part);
   const scheduler: ActionScheduler = new ActionScheduler(context, actions, planning, guards);
-  const replan = feed(context, planning, affectedBy, [...parts, scheduler]);
+  const replan = feed(context, planning, affectedBy, [...parts, ...listeners, scheduler]);
 }
 
 function warnOfStoredProblems({ cache, events, now }: Context): Reconciler {

@@ -5,12 +5,13 @@ import type { Runtime } from './kube/api/runtime.js';
 import type { ClusterCache } from './kube/cache/cluster-cache.js';
 import { LiveReads } from './kube/live-reads.js';
 import { WorkQueue } from './kube/queue/work-queue.js';
-import { evidenceMark, sessionOn } from './lifetimes/evidence-marks.js';
+import { sessionOn } from './lifetimes/evidence-marks.js';
 import { KINDS } from './model/kinds.js';
 import { MARKS } from './model/names.js';
 import type { KubeObject } from './model/objects.js';
 import { hasScratchLabel } from './model/pod-roles.js';
 import { isManaged } from './model/scope.js';
+import { signedMark } from './model/signed-marks.js';
 
 const MAX_WAITING = 1000;
 
@@ -59,7 +60,7 @@ export class SessionRecorder {
     const behind = (pod ? this.#concernedBy(pod) : []).filter((each) => (sessionOn(each, this.#key())?.at ?? 0) < at);
     const writes = behind.map((object) => {
       const annotations = {
-        [MARKS.lastSession]: evidenceMark(object, MARKS.lastSession, { at, pod: name }, this.#key()),
+        [MARKS.lastSession]: signedMark(object, MARKS.lastSession, { at, pod: name }, this.#key()),
         [MARKS.lastUsed]: hasScratchLabel(object) ? formatTime(at) : undefined,
       };
       return client.patch(

@@ -94,6 +94,11 @@ export function webhooksOf(kind: ConfigurationKind, endpoint: Endpoint, caBundle
       webhook('accessories', '/mutate', rulesOn(OTHER_KINDS, writes), CONDITIONS.mutateOtherKinds),
       webhook('named-kinds', '/mutate', rulesOn(named, writes), CONDITIONS.mutateNamedKinds),
       webhook('custom-parents', '/mutate', rulesOn(customParents, writes), CONDITIONS.mutateCustomParents),
+      {
+        ...webhook('namespaces', '/mutate', rulesOn(['Namespace'], writes), CONDITIONS.mutateNamespaces),
+        // Or a name could be forged first, and the label set afterwards.
+        namespaceSelector: { matchExpressions: [manageable] },
+      },
     ].filter(({ rules }) => rules?.length);
   }
   const parents = [...PARENT_KINDS, ...customParents];

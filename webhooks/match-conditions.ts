@@ -1,4 +1,5 @@
 // The CEL that the API server evaluates before it calls us. It only saves calls: the rules decide again.
+import { ATTRIBUTED_KEYS } from '../src/features/people/stamps.js';
 import { CHILD_KIND, type Kind, KINDS, REVIEWED_KINDS, WORKLOAD_KINDS } from '../src/model/kinds.js';
 import { FINALIZER, FOREIGN_ANNOTATIONS, FOREIGN_LABELS, LABELS, MARKS, NAME, PREFIX } from '../src/model/names.js';
 import { KEYS } from '../src/model/settings.js';
@@ -26,9 +27,18 @@ function annotation(key: string): (side: Side) => string {
   return (side) => `${side}.metadata.?annotations[?'${key}'].orValue('')`;
 }
 
+/** Nearly every parent has `created-by`, and operators copy it to all that they make. */
 function carriesOurKeys(side: Side): string {
-  return anyOf(...mapsIn(OWN).map((map) => `${map(side)}.exists(k, k.startsWith('${PREFIX}'))`));
+  const isOurs = `k.startsWith('${PREFIX}') && k != '${MARKS.createdBy}'`;
+  return anyOf(...mapsIn(OWN).map((map) => `${map(side)}.exists(k, ${isOurs})`));
 }
+
+const ATTRIBUTED = list([MARKS.createdBy, MARKS.setBy, ...ATTRIBUTED_KEYS.map((key) => KEYS[key])]);
+const isControlled = (side: Side): string =>
+  `${side}.metadata.?ownerReferences.orValue([]).exists(r, r.?controller.orValue(false))`;
+const valueOfK = (side: Side): string => `${side}.metadata.?annotations[?k].orValue('')`;
+/** Anyone can claim our field manager, so that exempts no write from this. */
+const NAMES_SOMEBODY = `${ATTRIBUTED}.exists(k, ${valueOfK('object')} != (${CREATE} || (${isControlled('oldObject')} && !${isControlled('object')}) ? '' : ${valueOfK('oldObject')}))`;
 
 /** A key under our prefix was set, changed or removed. Of the marks, only `made-by` has a rule. */
 function ourKeysChanged(places: string[]): string {
@@ -64,43 +74,60 @@ const UNCHECKED = allOf(hasMark(MARKS.admitted), `!(${HELD_FOR}.getSeconds() in 
 export const CONDITIONS = {
   mutatePodUpdates: allOf(
     NOT_MIRROR,
-    NOT_OUR_WRITE,
     `!${TERMINATING}`,
     anyOf(
-      differs((side) => `size(${side}.spec.?schedulingGates.orValue([]))`),
-      differs((side) => `${side}.spec.containers.map(c, c.?image.orValue(''))`),
-      differs((side) => `${side}.spec.?initContainers.orValue([]).map(c, c.?image.orValue(''))`),
-      OWNER_UNSETTLED,
-      differs(annotation(MARKS.madeBy)),
+      NAMES_SOMEBODY,
+      allOf(
+        NOT_OUR_WRITE,
+        anyOf(
+          differs((side) => `size(${side}.spec.?schedulingGates.orValue([]))`),
+          differs((side) => `${side}.spec.containers.map(c, c.?image.orValue(''))`),
+          differs((side) => `${side}.spec.?initContainers.orValue([]).map(c, c.?image.orValue(''))`),
+          OWNER_UNSETTLED,
+          differs(annotation(MARKS.madeBy)),
+        ),
+      ),
     ),
   ),
   mutateParents: allOf(
-    NOT_OUR_WRITE,
+    anyOf(NOT_OUR_WRITE, NAMES_SOMEBODY),
     `!${TERMINATING}`,
-    "!(request.resource.resource == 'replicasets' && object.metadata.?ownerReferences.orValue([]).exists(r, r.?controller.orValue(false)))",
+    `!(request.resource.resource == 'replicasets' && ${isControlled('object')})`,
   ),
-  mutateOtherKinds: allOf(
-    NOT_OUR_WRITE,
-    anyOf(
-      allOf(CREATE, `${FIELD_MANAGER} in ${list(['kubectl-run', 'kubectl-expose', 'kubectl-autoscale'])}`),
-      carriesOurKeys('object'),
-      allOf(UPDATE, carriesOurKeys('oldObject')),
+  mutateOtherKinds: anyOf(
+    NAMES_SOMEBODY,
+    allOf(
+      NOT_OUR_WRITE,
+      anyOf(
+        allOf(CREATE, `${FIELD_MANAGER} in ${list(['kubectl-run', 'kubectl-expose', 'kubectl-autoscale'])}`),
+        carriesOurKeys('object'),
+        allOf(UPDATE, carriesOurKeys('oldObject')),
+      ),
     ),
   ),
-  mutateNamedKinds: allOf(NOT_OUR_WRITE, anyOf(carriesOurKeys('object'), allOf(UPDATE, carriesOurKeys('oldObject')))),
+  mutateNamedKinds: anyOf(
+    NAMES_SOMEBODY,
+    allOf(NOT_OUR_WRITE, anyOf(carriesOurKeys('object'), allOf(UPDATE, carriesOurKeys('oldObject')))),
+  ),
+  mutateNamespaces: anyOf(NAMES_SOMEBODY, allOf(CREATE, hasLabel(LABELS.mode))),
   mutateCustomParents: allOf(
-    NOT_OUR_WRITE,
     `!${TERMINATING}`,
     anyOf(
-      CREATE,
-      `!('${FINALIZER}' in object.metadata.?finalizers.orValue([]))`,
-      carriesOurKeys('object'),
-      allOf(UPDATE, carriesOurKeys('oldObject')),
+      NAMES_SOMEBODY,
+      allOf(
+        NOT_OUR_WRITE,
+        anyOf(
+          CREATE,
+          `!('${FINALIZER}' in object.metadata.?finalizers.orValue([]))`,
+          carriesOurKeys('object'),
+          allOf(UPDATE, carriesOurKeys('oldObject')),
+        ),
+      ),
     ),
   ),
   // A pod with no controller has keys that somebody typed, which are judged as the last mutating webhook leaves them.
   validatePods: anyOf(
-    `!${references('object')}.exists(r, r.?controller.orValue(false))`,
+    `!${isControlled('object')}`,
     hasLabel(FOREIGN_LABELS.deployerFor),
     hasLabel(LABELS.exclusive),
     UNCHECKED,

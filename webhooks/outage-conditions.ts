@@ -65,7 +65,8 @@ const DEFAULTS = mapOf(
   SETTING_KEYS.filter(isLifetime).map((key) => [KEYS[key], `'${SETTINGS[key].default ?? 'never'}'`]),
 );
 
-const [KEEP_UNTIL, NOTICE] = [`'${KEYS['keep-until']}'`, `'${KEYS['expiry-notice']}'`];
+const [KEEP_UNTIL, NOTICE, SLEEP] = [`'${KEYS['keep-until']}'`, `'${KEYS['expiry-notice']}'`, `'${KEYS.sleep}'`];
+const isSleepOff = (side: Side): string => `${textOf(side, SLEEP)}.trim().upperAscii() in ['OFF', 'FALSE']`;
 
 const SETS_AN_END = `${KEYS_HERE}.map(k, '${PREFIX}' + k).exists(k, ${allOf(
   isChanged('k'),
@@ -81,7 +82,8 @@ const HASTENS_AN_END = allOf(
   ),
   anyOf(
     allOf(has('oldObject', KEEP_UNTIL), `!(${has('object', KEEP_UNTIL)})`),
-    `[${KEEP_UNTIL}, ${NOTICE}].exists(k, ${allOf(has('oldObject', 'k'), isChanged('k'), comesSooner('k'))})`,
+    allOf(has('oldObject', SLEEP), `!(${isSleepOff('oldObject')})`, isSleepOff('object')),
+    `[${KEEP_UNTIL}, ${NOTICE}, ${SLEEP}].exists(k, ${allOf(has('oldObject', 'k'), isChanged('k'), comesSooner('k'))})`,
   ),
 );
 

@@ -4,6 +4,7 @@ import {
   judgeSelfWaiting,
 } from '../src/features/one-at-a-time/one-at-a-time.js';
 import { stampDeadline } from '../src/features/pending/deadline.js';
+import { stampPeople } from '../src/features/people/stamps.js';
 import { stampScratch } from '../src/features/scratch/scratch.js';
 import { stampAdmitted } from '../src/features/teardown/admission.js';
 import type { Admission } from '../src/model/admission.js';
@@ -14,7 +15,9 @@ import { refuseKeepForDuration } from '../src/validation/lifetimes.js';
 import { stampCreator } from './rules/creations.js';
 import { auditExclusive, claimDeployer, claimExclusive } from './rules/one-at-a-time.js';
 import { bindNamedOwner, refuseCycle, stampGuessedOwner } from './rules/owners.js';
+import { stampNamespace } from './rules/people.js';
 import { type Rule } from './rules/rule.js';
+import { refuseAsleep, warnDeployer } from './rules/sleep.js';
 import {
   refuseDeletedCustomOwner,
   refuseDeletedOwner,
@@ -52,17 +55,18 @@ const KEY_RULES = [
   warnOfEarlierEnds,
 ];
 // Owners come first, because settings are inherited from them.
-const POD_STAMPS = [bindNamedOwner, stampGuessedOwner, stampScratch, stampCreator, stampDeadline];
+const POD_STAMPS = [bindNamedOwner, stampGuessedOwner, stampScratch, stampCreator, stampPeople, stampDeadline];
 
 export const ROUTES: readonly Route[] = [
   {
     name: 'mutate',
-    pods: POD_STAMPS,
+    pods: [...POD_STAMPS, warnDeployer],
     // Such a pod is seldom validated, so whatever `validate` could say of it is said here.
-    newControlledPods: [...POD_STAMPS, judgeKeys, refuseDeletedOwner, stampAdmitted],
-    parents: [keepSettings, bindNamedOwner, stampScratch, stampCreator, stampFinalizers],
-    customParents: [bindNamedOwner, stampCreator, stampCustomParent],
-    otherKinds: [bindNamedOwner, stampGuessedOwner],
+    newControlledPods: [...POD_STAMPS, judgeKeys, refuseDeletedOwner, refuseAsleep, stampAdmitted],
+    parents: [keepSettings, bindNamedOwner, stampScratch, stampCreator, stampPeople, stampFinalizers, warnDeployer],
+    customParents: [bindNamedOwner, stampCreator, stampPeople, stampCustomParent, warnDeployer],
+    otherKinds: [bindNamedOwner, stampGuessedOwner, stampPeople],
+    namespaces: [stampNamespace],
   },
   {
     name: 'validate',
@@ -81,6 +85,7 @@ export const ROUTES: readonly Route[] = [
       refuseReapply,
       ...KEY_RULES,
       refuseDeletedOwner,
+      refuseAsleep,
       judgePhaseChange,
       judgeSelfWaiting,
       tellFate,

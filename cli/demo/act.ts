@@ -18,8 +18,8 @@ export interface Act {
   /** What is set up, and what a reader needs to judge it fairly. */
   readonly premise: string;
   readonly namespaceAnnotations?: Strings;
-  /** The reason of the kube-tether Event that belongs in the timeline. */
-  readonly event?: string;
+  /** The reasons of the kube-tether Events that belong in the timeline. */
+  readonly events?: readonly string[];
   /** Stock Kubernetes gets there too, so the plain side is watched to its own end. */
   readonly endsUnaided?: boolean;
   /** For an act that may take longer than the others. */

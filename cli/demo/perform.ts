@@ -84,7 +84,7 @@ export async function* perform(scenes: readonly SceneName[], stage: Stage): Asyn
     );
     const seen = (side: Side): Seen => ({
       namespace: side.namespace,
-      timeline: timelineOf(side.said, side.sightings, act.event),
+      timeline: timelineOf(side.said, side.sightings, act.events),
       ...act.outcome(side),
     });
     return { scene, title: act.title, premise: act.premise, plain: seen(plain), tethered: seen(tethered) };

@@ -13,12 +13,16 @@ const TOGETHER_MS = 1500;
 const EVENT_LENGTH = 180;
 
 /** What the user did, and each change of state that the watches showed from then on. */
-export function timelineOf(said: readonly Line[], sightings: readonly Sighting[], event?: string): Entry[] {
+export function timelineOf(
+  said: readonly Line[],
+  sightings: readonly Sighting[],
+  events: readonly string[] = [],
+): Entry[] {
   const start = said[0]?.at ?? 0;
   const changes: { at: number; subjects: Sighting[]; state: string }[] = [];
   const states = new Map<string, string | undefined>();
   for (const sighting of inOrder(sightings)) {
-    const state = stateOf(sighting, event);
+    const state = stateOf(sighting, events);
     // The first Event stands for those like it, on other pods and on parents.
     const isEvent = sighting.kind === 'Event';
     const [key, seen] = isEvent ? [sighting.object.reason ?? '', 'seen'] : [nameOf(sighting), state];
@@ -45,9 +49,9 @@ function inOrder(sightings: readonly Sighting[]): Sighting[] {
     .reverse();
 }
 
-function stateOf({ kind, gone, object }: Sighting, event: string | undefined): string | undefined {
+function stateOf({ kind, gone, object }: Sighting, events: readonly string[]): string | undefined {
   const { metadata, status, reason, message } = object;
-  if (kind === 'Event') return event && reason === event ? message : undefined;
+  if (kind === 'Event') return events.includes(reason ?? '') ? message : undefined;
   if (gone) return 'gone';
   if (metadata?.deletionTimestamp) return 'terminating';
   if (kind === 'Job') return status?.conditions?.find(({ type }) => type === 'Failed')?.type;

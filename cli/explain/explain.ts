@@ -5,19 +5,26 @@ import { treeOf } from '../../src/features/teardown/teardown.js';
 import { type Forecast, forecastOf } from '../../src/inspect/forecast.js';
 import { holdsAround } from '../../src/inspect/restraints.js';
 import { scopeIn } from '../../src/inspect/snapshot.js';
+import { hasCode } from '../../src/kube/api/api-error.js';
 import { fieldEquals } from '../../src/kube/api/client.js';
 import { NAME } from '../../src/model/names.js';
 import { isPod, isTerminating, namespaceOf } from '../../src/model/objects.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
 import { pasteable, print, printJson, table } from '../shared/output.js';
-import { findSubject, readAround } from '../shared/subject.js';
+import { nameSubject, readAround, readSubject } from '../shared/subject.js';
+import { explainGone } from './gone.js';
 import { settingsOf } from './settings.js';
 import { branchesOf, treeRows } from './tree.js';
 
 const FORECASTS_SHOWN = 10;
 
 export async function explain(options: ClusterOptions, words: readonly string[]): Promise<number> {
-  const [reading, object] = await findSubject('explain', words.join('/'), options);
+  const [reading, subject] = await nameSubject('explain', words.join('/'), options);
+  const object = await readSubject(reading, subject).catch((error: unknown) => {
+    if (hasCode(error, 403)) return error;
+    throw error;
+  });
+  if (!object || object instanceof Error) return explainGone(reading, subject, options, object);
   const { installed } = reading;
   const [namespace, isNamespace] = [namespaceOf(object), object.kind === 'Namespace'];
   await readAround(reading, object);

@@ -1,5 +1,6 @@
 import { nameOf } from '../../src/base/text.js';
 import { overridesImageTimeout } from '../../src/features/pending/deadline.js';
+import { contactOf, createdBy } from '../../src/model/people.js';
 import { describeSource } from '../../src/model/plan-text.js';
 import { holdsCopiedSettings, type Origin, resolveUncapped, type Scope } from '../../src/model/scope.js';
 import { appliesTo, KEYS, SETTING_KEYS, type SettingKey } from '../../src/model/settings.js';
@@ -23,6 +24,9 @@ export function settingsOf(scope: Scope): ShownSetting[] {
     if (isVoid) return { key, value: textOn(key), from: nameOf(object), remark: isVoid };
     const resolved = resolveAsApplied(scope, key);
     const { text, source, problem } = resolved;
+    const creator = key === 'contact' && source === 'default' && contactOf(scope);
+    if (creator)
+      return { key, value: creator, from: source, remark: createdBy(scope) ? 'its creator' : 'who set its lifetime' };
     const boundsIt = (key === 'brake' || key === 'ceilings') && source !== 'default';
     if (!appliesTo(key, object.kind) && !boundsIt) return [];
     return {

@@ -47,14 +47,14 @@ export async function plan(options: PlanOptions): Promise<number> {
     const actions = steps.map((step) =>
       Object.assign(
         shownAction(step, step.at),
-        { message: messageOf(step), heldBy: step.held?.by },
+        { message: messageOf(step), contact: step.contact, heldBy: step.held?.by },
         fieldsOf(step.plan.setting),
       ),
     );
     printJson({ complete, actions, undated, totals, unread: reading.gaps });
   } else {
     const rows = steps.map(rowOf);
-    if (rows.length > 0) print(table([['WHEN', 'NAMESPACE', 'OBJECT', 'ACTION', 'WHY'], ...rows]), '');
+    if (rows.length > 0) print(table([['WHEN', 'NAMESPACE', 'OBJECT', 'ACTION', 'CONTACT', 'WHY'], ...rows]), '');
     const where = namespace ? `in ${namespace}` : 'in all namespaces';
     const amount = steps.length > 0 ? count(steps.length, 'action') : 'no action';
     print(
@@ -82,6 +82,7 @@ function rowOf(step: Step): string[] {
     namespace,
     object,
     step.held ? `${action} (held: ${step.held.by})` : action,
+    step.contact ?? '-',
     describeCause(step.object, step.plan),
   ];
 }

@@ -8,6 +8,7 @@ import { CertificateSecret } from '../../certs/certificate-secret.js';
 import type { Certificate } from '../../certs/issue.js';
 import { serveMountedCertificate } from '../../certs/mounted-certificate.js';
 import { startControllers } from '../../src/controllers.js';
+import { History } from '../../src/features/history/controller.js';
 import { ClaimStore } from '../../src/features/one-at-a-time/controller/claim-store.js';
 import { describeIgnoreFlag } from '../../src/inspect/health.js';
 import { KubeClient } from '../../src/kube/api/client.js';
@@ -52,10 +53,19 @@ export async function serve(options: ServeOptions): Promise<never> {
   const cache = new ClusterCache(runtime, installationOf(options));
   const registration = new Registration(runtime, options);
   const kinds = new NamedKinds(runtime, cache, kindEntriesOf(options), () => registration.refresh());
-  const election = electionFor(runtime, options, cache, kinds, registration, () => key);
+  const history = new History(runtime, options.namespace);
+  const election = electionFor(runtime, options, cache, kinds, registration, history, () => key);
   let key = '';
   const sessions = new SessionRecorder(runtime, cache, () => key);
-  const webhooks = webhooksFor(runtime, cache, options, election, sessions, () => state.synced);
+  const webhooks = webhooksFor(
+    runtime,
+    cache,
+    options,
+    election,
+    sessions,
+    () => state.synced,
+    () => key,
+  );
   const probes = createProbeServer(() => state.registered && !state.draining);
 
   async function run(): Promise<void> {
@@ -93,7 +103,7 @@ export async function serve(options: ServeOptions): Promise<never> {
   await Promise.race([run(), stopRequested]);
   state.draining = true;
   log.info('draining');
-  await drain(webhooks, election, options.shutdownDelay);
+  await drain(webhooks, election, history, options.shutdownDelay);
   log.info('stopped');
   process.exit(0);
 }
@@ -105,6 +115,7 @@ function webhooksFor(
   election: LeaderElection,
   sessions: SessionRecorder,
   isSynced: () => boolean,
+  key: () => string,
 ): ReturnType<typeof createWebhookServer> {
   const { client, log } = runtime;
   const patience = patienceWithin(reviewTimeout);
@@ -116,6 +127,7 @@ function webhooksFor(
     live: new LiveReads(client, patience),
     claims: new ClaimStore(client, cache.installation.namespace, patience),
     isSynced,
+    key,
     isLeaderless: () => election.isLeaderless,
     bulletin: () => election.bulletin,
     connected: (namespace, name) => sessions.connected(namespace, name),
@@ -128,12 +140,13 @@ function electionFor(
   cache: ClusterCache,
   kinds: NamedKinds,
   registration: Registration,
+  history: History,
   key: () => string,
 ): LeaderElection {
   const { host, port } = reviewAddressOf(options);
   const { settle: settleMs, nodeQuarantine: nodeQuarantineMs, maxActionsPerMinute, clusterBrake } = options;
   const tuning = { settleMs, nodeQuarantineMs, maxActionsPerMinute, clusterBrake };
-  const { namespace, kubeletCaFile: caFile, kubeletInsecureTls: insecureTls } = options;
+  const { namespace, kubeletCaFile: caFile, kubeletInsecureTls: insecureTls, notifyUrl, alertmanagerUrl } = options;
   const kubelets = options.url
     ? throughNodeProxy(runtime.client)
     : directly(runtime.client, { namespace, caFile, insecureTls });
@@ -147,7 +160,11 @@ function electionFor(
     lead(term) {
       kinds.lead(runtime.client.clock.now() + settleMs);
       registration.keepRepaired(term);
-      leaderSays = startControllers(runtime, term, cache, tuning, kubelets, kinds, key());
+      leaderSays = startControllers(runtime, term, cache, tuning, kubelets, kinds, key(), {
+        history,
+        notifyUrl,
+        alertmanagerUrl,
+      });
     },
   });
 }

@@ -51,8 +51,9 @@ export const NAMESPACE = checked(
 );
 
 /** `label` is the flag or variable that it was typed in. */
-export function readValue({ parse, accepted }: Form<unknown>, typed: string, label: string): unknown {
+export function readValue({ parse, accepted, isSecret }: Form<unknown>, typed: string, label: string): unknown {
   const { value, problem } = parse(typed);
+  if (problem !== undefined && isSecret) throw new UserError(`${label} is not valid: ${problem}. Use ${accepted}.`);
   if (problem !== undefined) throw new UserError(describeBadValue(label, typed, problem, accepted));
   return value;
 }

@@ -29,6 +29,8 @@ export interface ServeOptions {
   readonly parentKinds?: readonly string[];
   readonly kubeletCaFile?: string;
   readonly kubeletInsecureTls?: boolean;
+  readonly notifyUrl?: URL;
+  readonly alertmanagerUrl?: URL;
   readonly shutdownDelay?: number;
   readonly logLevel: string;
 }
@@ -62,6 +64,12 @@ const url = checked('https://HOST:PORT', 'it is not an https URL with nothing af
   const parsed = URL.canParse(value) ? new URL(value) : undefined;
   return parsed?.href === `https://${parsed?.host ?? ''}/` ? parsed : undefined;
 });
+const receiver: Form<unknown> = {
+  ...checked('one URL that begins with https:// or http://', 'it is no such URL', (value) =>
+    /^https?:\/\/\S+$/i.test(value) && URL.canParse(value) ? new URL(value) : undefined,
+  ),
+  isSecret: true,
+};
 const kindList = { parse: parseKindList, accepted: 'a list such as namespaces, secrets, rollouts.argoproj.io' };
 
 const FLAGS: [flags: string, form: Form<unknown>, description: string, fallback?: string][] = [
@@ -103,6 +111,12 @@ const FLAGS: [flags: string, form: Form<unknown>, description: string, fallback?
   ['--parent-kinds <list>', kindList, 'custom resources that also stay until their pods are gone'],
   ['--kubelet-ca-file <file>', text, "in a cluster, the CA of the kubelets' certificates; unset, the cluster's"],
   ['--kubelet-insecure-tls [boolean]', boolean, 'in a cluster, read kubelets whose certificate is not trusted'],
+  [
+    '--notify-url <url>',
+    receiver,
+    "where to post a digest of notices, sleeps and deletes, such as a chat tool's webhook",
+  ],
+  ['--alertmanager-url <url>', receiver, 'an Alertmanager that gets notices, sleeps and braked objects as alerts'],
   ['--shutdown-delay <duration>', DURATION, 'keep answering for this long after SIGTERM, while the Service drops us'],
   ['--log-level <level>', logLevel, alternatives(LOG_LEVELS), 'info'],
 ];
@@ -162,7 +176,7 @@ function optionOf(
   return option.env(variable).argParser((typed: string, previous: unknown) => {
     const fromVariable = process.env[variable] === typed;
     // A variable that is set to nothing counts as unset, as in a manifest with a blank value.
-    if (fromVariable && typed === '') return previous;
+    if (fromVariable && typed.trim() === '') return previous;
     const value = readValue(form, typed, fromVariable ? variable : `--${option.name()}`);
     // A list that is given twice adds up.
     return Array.isArray(value) && Array.isArray(previous) ? ([previous, value].flat() as unknown) : keep(value, typed);

@@ -1,29 +1,35 @@
 import { UserError } from '../../src/base/errors.js';
 import { nameOf } from '../../src/base/text.js';
 import { type Kind, KINDS, namedKinds, OTHER_KINDS } from '../../src/model/kinds.js';
-import { type KubeObject, namespaceOf } from '../../src/model/objects.js';
+import { type KubeObject, namespaceOf, type ObjectName } from '../../src/model/objects.js';
 import { trim } from '../../src/model/trim.js';
 import { parseObjectName, refuseMalformed } from './object-name.js';
 import type { ClusterOptions } from './options.js';
 import { Reading, servedParentKinds } from './reading.js';
 
 /** The one object that a command is about. */
-export async function findSubject(
+export async function nameSubject(
   verb: string,
   typed: string,
   options: ClusterOptions,
-): Promise<[Reading, KubeObject]> {
+): Promise<[Reading, ObjectName]> {
   refuseMalformed(verb, typed);
   const reading = await Reading.begin(options);
   const { client, installed } = reading;
   const { kind, name } = parseObjectName(verb, typed, installed.leader);
-  const namespace = kind === 'Namespace' ? undefined : (options.namespace ?? client.contextNamespace ?? 'default');
+  const namespace = kind === 'Namespace' ? '' : (options.namespace ?? client.contextNamespace ?? 'default');
   if (kind === 'DeploymentConfig' && !(await servedParentKinds(client)).includes(kind))
     throw new UserError(`this cluster serves no ${KINDS[kind].plural}`);
-  const raw = await client.get(KINDS[kind], { namespace, name });
-  if (!raw)
-    throw new UserError(`there is no ${nameOf({ kind, name })}${namespace ? ` in the namespace ${namespace}` : ''}`);
-  return [reading, trim(kind, raw)];
+  return [reading, { kind, namespace, name }];
+}
+
+export async function readSubject({ client }: Reading, subject: ObjectName): Promise<KubeObject | undefined> {
+  const raw = await client.get(KINDS[subject.kind], subject);
+  return raw && trim(subject.kind, raw);
+}
+
+export function describeMissing(subject: ObjectName): string {
+  return `there is no ${nameOf(subject)}${subject.namespace ? ` in the namespace ${subject.namespace}` : ''}`;
 }
 
 /** Reads all that may be above or below it. */

@@ -10,6 +10,7 @@ import { FairLimiter } from '../../src/kube/queue/fair-limiter.js';
 import {
   isBuiltIn,
   isCustomParent,
+  isNamedKind,
   kindsWith,
   namedKinds,
   OTHER_KINDS,
@@ -19,7 +20,7 @@ import {
   roleOf,
 } from '../../src/model/kinds.js';
 import { changes, type MetadataEdit } from '../../src/model/metadata-edit.js';
-import { LABELS } from '../../src/model/names.js';
+import { LABELS, MARKS } from '../../src/model/names.js';
 import { hasOurFinalizer, isParent, type KubeObject } from '../../src/model/objects.js';
 import { trim } from '../../src/model/trim.js';
 import { progress } from '../shared/output.js';
@@ -69,7 +70,10 @@ export async function stripStamps(client: KubeClient): Promise<Stripped> {
 
 function editFor(object: KubeObject): MetadataEdit {
   const labels = { [LABELS.scratch]: undefined, [LABELS.awaitsOwner]: undefined };
-  return { ...(isParent(object) || hasOurFinalizer(object) ? unstamp(object) : {}), labels };
+  const unstamped = isParent(object) || hasOurFinalizer(object) ? unstamp(object) : {};
+  // The write has its controller try its pods again at once.
+  const annotations = { ...unstamped.annotations, [MARKS.asleep]: undefined, [MARKS.sleepsWith]: undefined };
+  return { ...unstamped, labels, annotations };
 }
 
 async function findStamped(
@@ -83,6 +87,7 @@ async function findStamped(
     ...namedKinds()
       .filter((kind) => !isCustomParent(kind))
       .map((kind): [Kind, string?] => (isBuiltIn(kind) ? [kind, LABELS.awaitsOwner] : [kind])),
+    ...(isNamedKind('Namespace') ? [['Namespace', LABELS.mode] as [Kind, string]] : []),
     ['Pod', LABELS.scratch],
     ...(['Pod', ...OTHER_KINDS] as const).map((kind): [Kind, string] => [kind, LABELS.awaitsOwner]),
   ];

@@ -33,6 +33,13 @@ server:
   clusterBrake: ''
   # Read kubelets whose certificate is not trusted, as metrics-server's flag does. Prefer kubelet.ca.
   kubeletInsecureTls: false
+  # Where to post a digest of notices, sleeps and deletes, such as a chat tool's incoming webhook. See docs/messages.md.
+  notifyUrl: ''
+  # The same, from a Secret in the release's namespace.
+  notifyUrlSecret: { name: '', key: url }
+  # An Alertmanager that gets notices, sleeps and braked objects as alerts: http://alertmanager.monitoring:9093.
+  alertmanagerUrl: ''
+  alertmanagerUrlSecret: { name: '', key: url }
   # A stopping replica answers for this long, while the Service drops it. Keep it 10s below the grace period.
   shutdownDelay: 5s
   logLevel: info
@@ -98,7 +105,8 @@ openshift:
   # service's own pods to one: set openshift.io/required-scc in podAnnotations for another. No effect on other clusters.
   useConstraints: true
 
-# Who may read the server's flags, the pause and the registration, so that their `tether explain` and `tether plan` are right.
+# Who may read the server's flags, the pause, the registration and the history of Namespaces, so that their
+# `tether explain`, `plan` and `history` are right.
 readers:
   - { apiGroup: rbac.authorization.k8s.io, kind: Group, name: 'system:authenticated' }
 
@@ -118,6 +126,9 @@ networkPolicy:
   apiServerPorts: [443, 6443]
   kubelets: []
   kubeletPort: 10250
+  # For server.notifyUrl and server.alertmanagerUrl.
+  receivers: []
+  receiverPorts: [443, 9093]
 
 serviceMonitor:
   enabled: false

@@ -1,18 +1,20 @@
+import { NEVER } from '../base/duration.js';
 import { nameOf, printable } from '../base/text.js';
-import { formatTime } from '../base/time.js';
+import { formatTime, wholeSecond } from '../base/time.js';
 import { isRefusal, isStale, NotSent } from '../kube/api/api-error.js';
+import { sleepMark } from '../model/asleep.js';
 import { endedBy, requestsOf } from '../model/ended-by.js';
 import { isJob, type Job } from '../model/jobs.js';
 import { KINDS } from '../model/kinds.js';
-import { DEADLINE_CONDITION, DEADLINE_REASON, STRANDED_REASON } from '../model/names.js';
+import { DEADLINE_CONDITION, DEADLINE_REASON, MARKS, STRANDED_REASON } from '../model/names.js';
 import { isFinished, isParent, isPod, type Pod, propagationFor, type KubeObject } from '../model/objects.js';
-import { describePlan, fieldsOf } from '../model/plan-text.js';
-import type { Plan } from '../model/plan.js';
+import { describePlan, describeWaking, fieldsOf } from '../model/plan-text.js';
+import { isRemoval, type Plan } from '../model/plan.js';
 import { type Scope, topOf } from '../model/scope.js';
 import { trim } from '../model/trim.js';
 import { about } from '../telemetry/logger.js';
 import { metrics } from '../telemetry/metrics.js';
-import type { Context } from './context.js';
+import type { Context, Reconciler } from './context.js';
 
 type Labels = Record<'action' | 'reason', string>;
 
@@ -22,14 +24,16 @@ type Recheck = () => Promise<void>;
 const TEARDOWN: Labels = { action: 'delete', reason: 'Teardown' };
 
 /**
- * The only code that deletes or fails a user's object. Each write is conditional on the UID and resourceVersion that
+ * The only code that deletes or fails a user's object, or puts it to sleep. Each write is conditional on the UID and resourceVersion that
  * the decision saw, is made only by the leader and only under `enforce`, and leaves a metric, a log line and an Event.
  */
 export class Actions {
   readonly #context: Context;
+  readonly #listeners: readonly Reconciler[];
 
-  constructor(context: Context) {
+  constructor(context: Context, listeners: readonly Reconciler[] = []) {
     this.#context = context;
+    this.#listeners = listeners;
   }
 
   /** One step of a teardown that a user asked for. */
@@ -62,7 +66,7 @@ export class Actions {
       if (this.#announce(scope, plan, false)) metrics.actions.inc({ ...labels, result: 'done' });
       return plan;
     }
-    const freed = requestsOf(endedBy(object, plan, this.#context.cache.index));
+    const freed = requestsOf(plan.isFollowUp ? [] : endedBy(object, plan, this.#context.cache.index));
     try {
       await this.#counted(labels, plan.action === 'fail' ? undefined : object, () =>
         this.#enforce(object, plan, recheck),
@@ -76,8 +80,10 @@ export class Actions {
     metrics.freedCpu.inc({ reason: plan.reason }, freed.cpu);
     metrics.freedMemory.inc({ reason: plan.reason }, freed.memory);
     // An Event inside a deleted Namespace would be refused.
-    const isGone = object.kind === 'Namespace';
+    const isGone = object.kind === 'Namespace' && plan.action === 'delete';
     this.#announce(isGone ? { ...scope, object: { ...object, deletedAt: this.#context.now() } } : scope, plan);
+    for (const each of plan.action === 'report' || plan.isFollowUp ? [] : this.#listeners)
+      this.#context.bulkhead.run(each, object, () => each.acted?.(scope, plan, freed));
     return plan;
   }
 
@@ -85,6 +91,8 @@ export class Actions {
     switch (plan.action) {
       case 'delete':
         return this.#delete(object, { gracePeriodSeconds: plan.graceSeconds });
+      case 'sleep':
+        return this.#putToSleep(object, plan);
       case 'force-delete':
         return this.#forceDelete(asPod(object, plan), plan, recheck);
       case 'fail':
@@ -92,6 +100,19 @@ export class Actions {
       case 'report':
         await this.#record(asPod(object, plan), plan);
     }
+  }
+
+  /** The mark is all: admission refuses pods by it, and the planners delete those that there are. */
+  async #putToSleep(object: KubeObject, { sleep }: Plan): Promise<void> {
+    const { client, key, now, signal } = this.#context;
+    const { uid, resourceVersion } = object;
+    const mark = sleepMark(
+      object,
+      { since: wholeSecond(now()), until: sleep?.until ?? NEVER, isFinal: !sleep?.wake },
+      key,
+    );
+    const metadata = { uid, resourceVersion, annotations: { [MARKS.asleep]: mark } };
+    await client.patch(KINDS[object.kind], object, 'merge', { metadata }, { signal });
   }
 
   async #fail(pod: Pod, plan: Plan, recheck: Recheck): Promise<void> {
@@ -172,13 +193,14 @@ export class Actions {
   #announce(scope: Scope, plan: Plan, wrote = scope.mode === 'enforce'): boolean {
     const { events, log } = this.#context;
     const { object, mode } = scope;
-    const message = describePlan(object, plan, mode !== 'enforce');
+    const advice = plan.action === 'sleep' && mode === 'enforce' ? ` ${describeWaking(plan.sleep?.wake)}` : '';
+    const message = describePlan(object, plan, mode !== 'enforce') + advice;
     const [type, reason] = [
-      plan.action === 'delete' ? 'Normal' : 'Warning',
-      isDeadline(plan) ? DEADLINE_REASON : plan.reason,
+      isRemoval(plan) ? 'Normal' : 'Warning',
+      isDeadline(plan) ? DEADLINE_REASON : plan.action === 'sleep' ? 'Asleep' : plan.reason,
     ] as const;
     const isNews = events.record(object, type, reason, message);
-    if (topOf(scope) !== object) events.record(topOf(scope), type, reason, message);
+    if (topOf(scope) !== object && !plan.isFollowUp) events.record(topOf(scope), type, reason, message);
     if (isNews || wrote)
       log.info({ ...about(object), action: plan.action, reason: plan.reason, ...fieldsOf(plan.setting) }, message);
     return isNews;

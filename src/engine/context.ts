@@ -7,6 +7,7 @@ import type { Bulletin, Leader, Tuning } from '../model/bulletin.js';
 import type { Outage } from '../model/evidence.js';
 import type { KubeObject } from '../model/objects.js';
 import type { Plan } from '../model/plan.js';
+import type { Requests } from '../model/requests.js';
 import type { Scope } from '../model/scope.js';
 import type { Bulkhead } from './bulkhead.js';
 
@@ -47,4 +48,6 @@ export interface Reconciler {
   notice?(scope: Scope, plans: readonly Plan[]): void;
   /** For those that need the change itself, or deletions. Called before `notice`. */
   changed?: ChangeListener;
+  /** We have deleted or failed the object, or put it to sleep. Not called for a teardown, a report or a follow-up. */
+  acted?(scope: Scope, plan: Plan, freed: Requests): void;
 }

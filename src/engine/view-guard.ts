@@ -4,7 +4,7 @@ import type { Undiscovered } from '../kube/named-kinds.js';
 import { groupIn } from '../model/kind-lists.js';
 import { groupOf, type Kind, namedKinds, OTHER_KINDS, ownerKindOf, WORKLOAD_KINDS } from '../model/kinds.js';
 import { isPod, namespaceOf, type OwnerReference } from '../model/objects.js';
-import type { Plan } from '../model/plan.js';
+import { isRemoval, type Plan } from '../model/plan.js';
 import type { Scope } from '../model/scope.js';
 import type { Context } from './context.js';
 import { type Guard, type Hold, RENEW_HOLD_MS, type Wake } from './guards.js';
@@ -31,7 +31,7 @@ export class ViewGuard implements Guard {
     const { kinds, now } = this.#context;
     const namespace = namespaceOf(object);
     // A pod that is failed takes nothing along, and a Job only its pods. Anything may be tied to what is deleted.
-    const below: Kind[] = plan.action === 'delete' ? this.#dependentKinds() : isPod(object) ? [] : ['Pod'];
+    const below: Kind[] = isRemoval(plan) ? this.#dependentKinds() : isPod(object) ? [] : ['Pod'];
     const entries = kinds.undiscovered().filter((entry) => bearsOn(entry, scope, plan));
     // An owner's kind may have been discovered since its chain was read.
     const above = unreadOwnersOf(scope).flatMap((each) => ownerKindOf(each) ?? []);
@@ -72,9 +72,9 @@ function unreadOwnersOf({ object, owners }: Scope): readonly OwnerReference[] {
 }
 
 /** Whether an object of this entry's kind could go with the object, or own it. */
-function bearsOn({ word }: Undiscovered, scope: Scope, { action }: Plan): boolean {
+function bearsOn({ word }: Undiscovered, scope: Scope, plan: Plan): boolean {
   const group = groupIn(word);
   const couldBeIt = (each: OwnerReference): boolean =>
     !ownerKindOf(each) && (!group || groupOf(each.apiVersion) === group);
-  return action === 'delete' || unreadOwnersOf(scope).some(couldBeIt);
+  return isRemoval(plan) || unreadOwnersOf(scope).some(couldBeIt);
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { reachable } from '../base/graph.js';
 import { isNamedKind, type Kind } from '../model/kinds.js';
+import { MARKS } from '../model/names.js';
 import { isPattern, spellingsOf } from '../model/needs.js';
 import type { ObjectIndex } from '../model/object-index.js';
 import { controllerOf, isParent, isPod, isReadyForTeardown, type KubeObject, type Node } from '../model/objects.js';
@@ -66,5 +67,12 @@ function passedDown(object: KubeObject): unknown {
   if (object.kind === 'Node') return (object as Node).reporting;
   const settings = SETTING_KEYS.map((key) => ownText(object, key));
   const rollout = isStatefulSet(object) && [object.observed, object.rollout];
-  return [settings, object.labels, object.ownerReferences, isParent(object) && isReadyForTeardown(object), rollout];
+  return [
+    settings,
+    object.annotations?.[MARKS.asleep],
+    object.labels,
+    object.ownerReferences,
+    isParent(object) && isReadyForTeardown(object),
+    rollout,
+  ];
 }

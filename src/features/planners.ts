@@ -11,6 +11,7 @@ import { planForGhost } from './leftovers/ghosts.js';
 import { planForDeadline } from './pending/deadline.js';
 import { DETACHED_TTL } from './scratch/detached.js';
 import { SCRATCH_TTL } from './scratch/scratch-ttl.js';
+import { planForSleepingPod } from './sleep/sleep.js';
 import { DEFAULT_TTL } from './ttl/default-ttl.js';
 import { IDLE_TTL } from './ttl/idle-ttl.js';
 import { TTL } from './ttl/ttl.js';
@@ -31,13 +32,19 @@ export function endsOf(scope: Scope, facts: Facts): End[] {
   return isWithinReach(scope) ? endOf(LIFETIMES, scope, facts).sort((a, b) => a.at - b.at) : [];
 }
 
-const DEADLINES = [planForDeadline, failingWithFirstPod(planForDeadline), planForPodlessJob, planForGhost];
+const OTHERS = [
+  planForDeadline,
+  failingWithFirstPod(planForDeadline),
+  planForPodlessJob,
+  planForGhost,
+  planForSleepingPod,
+];
 
 /** Every reason for which we delete, fail or report of our own accord. The controller and the commands ask this list. */
 export const PLANNERS: readonly Planner[] = [
-  ...DEADLINES.map((planner, place) => (scope: Scope, facts: Facts): Plan[] => {
+  ...OTHERS.map((planner, place) => (scope: Scope, facts: Facts): Plan[] => {
     const plan = isWithinReach(scope) && planner(scope, facts);
-    return plan ? [{ ...plan, id: `deadline-${place}` }] : [];
+    return plan ? [{ ...plan, id: `planner-${place}` }] : [];
   }),
   endsOf,
 ];

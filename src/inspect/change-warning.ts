@@ -1,13 +1,14 @@
 import { DAY, formatDuration, MINUTE } from '../base/duration.js';
 import { commandLine, count, nameOf } from '../base/text.js';
-import { formatTime, wholeSecond } from '../base/time.js';
+import { wholeSecond } from '../base/time.js';
 import { affectedBy } from '../features/affected.js';
 import { liveObjectsIn } from '../features/brake/brake.js';
 import { type End, isEnd, promisedBy } from '../lifetimes/end.js';
 import { soonerKeys } from '../lifetimes/notice.js';
 import { type Admission, type Verdict, warn } from '../model/admission.js';
-import { isLive, keepCommand, type KubeObject, namespaceOf } from '../model/objects.js';
-import { willIn } from '../model/plan-text.js';
+import { keepCommand } from '../model/keep-advice.js';
+import { isLive, type KubeObject, namespaceOf } from '../model/objects.js';
+import { describeFate, willIn } from '../model/plan-text.js';
 import type { Plan } from '../model/plan.js';
 import type { Past } from '../model/terms.js';
 import { factsIn, plansFor, scopeIn, type Snapshot } from './snapshot.js';
@@ -27,8 +28,8 @@ export function warnOfChange({ object, old }: Admission, snapshot: Snapshot): Ve
   const { early, due } = effectOf(old, object, snapshot);
   const thisChange = (verb: string): string =>
     `this change ${mode === 'audit' ? `would, under enforce, ${verb}` : `${verb}s`}`;
-  const tell = (what: string, subject: string, { at, earliest }: End): string =>
-    `${thisChange('bring')} forward the end of ${what}. ${subject} ${willIn(mode)} be deleted at ${formatTime(earliest)}${at > earliest ? ' at the earliest' : ''}.`;
+  const tell = (what: string, subject: string, end: End): string =>
+    `${thisChange('bring')} forward the end of ${what}. ${subject} ${willIn(mode)} be ${describeFate({ ...end, at: end.earliest })}${end.at > end.earliest ? ' at the earliest' : ''}.`;
   const warnings = early.flatMap(([each, end]) =>
     each.kind === 'Namespace'
       ? tell(
@@ -47,7 +48,9 @@ export function warnOfChange({ object, old }: Admission, snapshot: Snapshot): Ve
       `${tell(`${count(inside.length, 'live object')} in ${name}`, 'The first', first[1])} To see which: ${see}${within}`,
     );
   } else if (first) {
-    warnings.push(`${tell(nameOf(first[0]), 'It', first[1])} To keep it: ${commandLine(...keepCommand(first[0]))}`);
+    warnings.push(
+      `${tell(nameOf(first[0]), 'It', first[1])} To keep it: ${commandLine(...keepCommand(first[0], first[1].earliest))}`,
+    );
   }
   if (due > 0 && isNamespace) {
     const fate = `due to be deleted or failed within ${formatDuration(SOON_MS)}`;

@@ -11,8 +11,10 @@ import { endsOf, LIFETIMES } from '../features/planners.js';
 import { runOf } from '../features/scratch/runs.js';
 import { giveUpTime, teardownStepOf, treeOf } from '../features/teardown/teardown.js';
 import { whyNamedStays } from '../features/ttl/own-lifetime.js';
-import { type End, isEnd } from '../lifetimes/end.js';
+import { type End, isEnd, sleepEndIn } from '../lifetimes/end.js';
+import { markedAbove } from '../model/asleep.js';
 import { isJob } from '../model/jobs.js';
+import { keepCommand } from '../model/keep-advice.js';
 import { isNamedKind } from '../model/kinds.js';
 import { LABELS } from '../model/names.js';
 import {
@@ -22,13 +24,12 @@ import {
   isParent,
   isPod,
   isTerminating,
-  keepCommand,
   kubectl,
   type KubeObject,
   namespaceOf,
   type Pod,
 } from '../model/objects.js';
-import { foretellPlan, willIn } from '../model/plan-text.js';
+import { describeSleep, foretellPlan, willIn } from '../model/plan-text.js';
 import type { Facts } from '../model/plan.js';
 import { wasFailedByUs } from '../model/pod-roles.js';
 import { awaitedOwner } from '../model/references.js';
@@ -55,7 +56,13 @@ export function forecastOf(object: KubeObject, snapshot: Snapshot): Forecast[] {
   const timed = [object, ...scope.owners, ...around, ...treeOf(scope, snapshot.index)]
     .flatMap((each) => timedForecastsOf(scopeIn(snapshot, each), snapshot))
     .sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
-  const all = [...standing, ...timed];
+  const sleeps = [object, ...markedAbove(scope)]
+    .filter((each, at) => at === 0 || each !== object)
+    .flatMap((each) => {
+      const { sleep } = sleepEndIn(endsOf(scopeIn(snapshot, each), factsIn(snapshot))) ?? {};
+      return sleep ? { text: describeSleep(each, sleep) } : [];
+    });
+  const all = [...sleeps, ...standing, ...timed];
   return all.length > 0 ? all : [{ text: 'Nothing: no deadline or lifetime applies to it now.' }];
 }
 
@@ -115,7 +122,12 @@ function standingOf(scope: Scope, snapshot: Snapshot): Forecast[] {
   }
   const run = runOf(scope)?.object;
   const what = run && (isPod(run) ? 'It is a scratch pod' : `${nameOf(run)} is a scratch parent`);
-  if (run) facts.push({ text: `${what}. To keep it:`, command: keepCommand(run) });
+  if (run) {
+    const ends = endsOf(scopeIn(snapshot, run), factsIn(snapshot)).flatMap(({ earliest }) =>
+      earliest < NEVER ? earliest : [],
+    );
+    facts.push({ text: `${what}. To keep it:`, command: keepCommand(run, Math.max(snapshot.now, ...ends)) });
+  }
   return facts;
 }
 
@@ -162,7 +174,7 @@ function undatedOf({ object, mode }: Scope, { clock, kept, doubt, setting, terms
   return [
     clock.why
       ? { text: `${text} That time has not begun: ${clock.why}.` }
-      : { text: `${text} To keep it:`, command: keepCommand(object) },
+      : { text: `${text} To keep it:`, command: keepCommand(object, earliest) },
   ];
 }
 

@@ -4,7 +4,7 @@ import { formatTime } from '../base/time.js';
 import { limitOf } from '../features/brake/brake.js';
 import { describePause, type Pause } from '../features/brake/pause.js';
 import { describeCount } from '../features/scratch/kubelet-pages.js';
-import type { Bulletin, Leader } from '../model/bulletin.js';
+import type { Bulletin, Delivery, Leader } from '../model/bulletin.js';
 import { pluralOf } from '../model/kinds.js';
 import { NAME } from '../model/names.js';
 import type { Installation } from '../model/scope.js';
@@ -89,6 +89,8 @@ export function diagnose(facts: ServiceFacts, now: number): { working: boolean |
     const detail = `${effect}: ${describeCount(node, sessions)}`;
     checks.push({ check: 'sessions', result: sessions.problem === undefined ? 'ok' : 'warning', detail });
   }
+  add('notify', bulletin.notify, (delivery) => judgeDelivery('--notify-url', delivery));
+  add('alertmanager', bulletin.alertmanager, (delivery) => judgeDelivery('--alertmanager-url', delivery));
   const ignoring = describeIgnoreFlag(flags);
   if (ignoring) checks.push({ check: 'settings', result: 'warning', detail: ignoring });
   for (const pause of facts.pauses ?? []) {
@@ -120,6 +122,16 @@ function kindChecks({ kinds = [], unserved = {}, unwatched = {} }: Bulletin): Ch
       return { check, result: 'warning', detail: `${name} is no longer a parent kind, and ${state}` };
     }),
   ];
+}
+
+function judgeDelivery(flag: string, { sentAt, failingSince, problem }: Delivery): Judged {
+  const timeIn = (time: number | undefined): string => formatTime(Number(time) || 0);
+  if (problem)
+    return [
+      'warning',
+      `${flag} has taken no message since ${timeIn(failingSince)}, and nothing waits for it: ${problem}`,
+    ];
+  return ['ok', sentAt ? `${flag} last took a message at ${timeIn(sentAt)}` : `nothing has been sent to ${flag} yet`];
 }
 
 function judgeBrake(flags: Installation['flags'], { braked = {}, clusterBrake }: Bulletin): Judged {

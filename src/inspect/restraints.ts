@@ -62,7 +62,7 @@ export function holdsAround({ object, owners, mode }: Scope, snapshot: Snapshot,
   const pause = pauseOver(pauses, object, snapshot.now);
   const braked = heldIn(snapshot)
     .braked.filter((action) => action.object === object || owners.includes(action.object))
-    .map((action) => `The delete of ${nameOf(action.object)} is held, since ${action.because}.`);
+    .map((action) => `The ${action.plan.action} of ${nameOf(action.object)} is held, since ${action.because}.`);
   const paused = pause ? [`No delete or fail below happens for now, since ${describePause(pause)}.`] : [];
   return [...paused, ...braked].map((text) => ({ text }));
 }

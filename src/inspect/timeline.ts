@@ -4,10 +4,14 @@ import { wholeSecond } from '../base/time.js';
 import { describePause, type Pause, pauseOver } from '../features/brake/pause.js';
 import { awaitsCount, DETACHED } from '../features/scratch/detached.js';
 import { isEnd } from '../lifetimes/end.js';
+import { sleepMark } from '../model/asleep.js';
 import { DEFAULT_TUNING } from '../model/bulletin.js';
 import { endedBy } from '../model/ended-by.js';
 import { isJob, type Job } from '../model/jobs.js';
+import { applyEdit } from '../model/metadata-edit.js';
+import { MARKS } from '../model/names.js';
 import { isPod, type KubeObject, type ObjectName, type Pod } from '../model/objects.js';
+import { contactOf } from '../model/people.js';
 import type { Facts, Plan } from '../model/plan.js';
 import type { Scope } from '../model/scope.js';
 import { type Action, brakeFor, whyBraked } from './restraints.js';
@@ -17,6 +21,7 @@ export interface Step extends Action {
   readonly at: number;
   /** `because` reads after "since". */
   readonly held: { readonly by: 'pause' | 'brake'; readonly because: string } | undefined;
+  readonly contact: string | undefined;
   /** The object, and what goes with it. */
   readonly ends: readonly KubeObject[];
 }
@@ -77,7 +82,7 @@ export class Timeline {
       const ends = endedBy(object, plan, index);
       const wait = held ? 0 : Math.max(nextTurn - clock, 0);
       const at = wholeSecond(clock) + Math.floor(wait / SECOND) * SECOND;
-      steps.push({ object, plan, at, held, ends });
+      steps.push({ object, plan, at, held, ends, contact: contactOf(scopeIn(this.#snapshot, object)) });
       if (held) continue;
       nextTurn = clock + wait + gap;
       for (const [scope, plans] of this.#carryOut(action, ends, at)) brake.count(scope.object, plans);
@@ -88,7 +93,7 @@ export class Timeline {
   /** Gives what is planned anew. */
   #carryOut({ object, plan }: Action, ends: readonly KubeObject[], at: number): [Scope, Plan[]][] {
     const { index } = this.#snapshot;
-    const stays = plan.action === 'fail' || plan.action === 'report';
+    const stays = plan.action !== 'delete' && plan.action !== 'force-delete';
     const gone = stays ? [] : ends.map((each): [Scope, Plan[]] => [scopeIn(this.#snapshot, each), []]);
     for (const each of ends) if (!stays || each !== object) index.remove(each);
     if (stays) index.put(after(object, plan, at));
@@ -125,7 +130,9 @@ export class Timeline {
     const scope = scopeIn(this.#snapshot, object);
     return [
       scope,
-      plansFor(scope, { ...known, find, firstSeen: (_, since = seenAt) => since }).filter(({ foretold }) => !foretold),
+      plansFor(scope, { ...known, find, firstSeen: (_, since = seenAt) => since }).filter(
+        ({ foretold, isFollowUp }) => !foretold && !isFollowUp,
+      ),
     ];
   }
 }
@@ -134,8 +141,12 @@ function keyOf(name: ObjectName): string {
   return `${name.namespace} ${nameOf(name)}`;
 }
 
-/** The object once it has been failed or reported. */
+/** The object once it has been failed, reported or put to sleep. */
 function after(object: KubeObject, { action, reason, because }: Plan, at: number): KubeObject {
+  if (action === 'sleep') {
+    const mark = sleepMark(object, { since: at, until: NEVER, isFinal: false }, '');
+    return applyEdit(object, { annotations: { [MARKS.asleep]: mark } });
+  }
   if (isJob(object) && action === 'fail') {
     const job: Job = { ...object, finished: true, failed: true, endedAt: at, wantsPods: false };
     return job;

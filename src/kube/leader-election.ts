@@ -150,8 +150,8 @@ export class LeaderElection {
     const resourceVersion = this.#lease?.metadata?.resourceVersion;
     const { flags, bulletin } = this.#candidate;
     // Until this replica leads, and once it has stopped, it hands on what it found.
-    const { overstays } = this.bulletin;
-    const annotations = annotationsFor(flags, { overstays, outages: this.#outages, ...bulletin() });
+    const { overstays, notify } = this.bulletin;
+    const annotations = annotationsFor(flags, { overstays, notify, outages: this.#outages, ...bulletin() });
     this.#observe(
       await (resourceVersion
         ? client.patch<Lease>(KINDS.Lease, at, 'merge', { metadata: { resourceVersion, annotations }, spec }, CALL)

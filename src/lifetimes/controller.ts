@@ -5,15 +5,16 @@ import type { Context, Reconciler } from '../engine/context.js';
 import type { Guard, Hold } from '../engine/guards.js';
 import { MarkKeeper } from '../engine/mark-keeper.js';
 import { ObjectMemory, ObjectQueue } from '../engine/per-object.js';
+import { handleOn, topParentsIn } from '../model/keep-advice.js';
 import { idOf, isNamedKind, KINDS } from '../model/kinds.js';
 import { LEDGER_LEASE, MARKS } from '../model/names.js';
 import { isTerminating, type KubeObject } from '../model/objects.js';
 import type { Plan } from '../model/plan.js';
-import { resolve, type Scope } from '../model/scope.js';
+import type { Scope } from '../model/scope.js';
 import { NO_END, type Past } from '../model/terms.js';
 import { isPlentiful } from '../model/worth-keeping.js';
 import { metrics, readAtScrape } from '../telemetry/metrics.js';
-import { describeEnd, isUnexpected } from './announce.js';
+import { describeEnd, isAnnounced, isUnexpected, warnedFrom } from './announce.js';
 import { type End, isEnd, promisedBy } from './end.js';
 import { markFor, promisedOn } from './mark.js';
 
@@ -21,6 +22,7 @@ import { markFor, promisedOn } from './mark.js';
 const RENEW_EVERY_MS = 15 * MINUTE;
 /** Those that end first. One that is left out can only gain by it, and only if it loses its mark in an outage. */
 const MOST_OVERSTAYS_HANDED_ON = 1000;
+const MOST_PARENTS_WARNED = 50;
 
 interface Remembered extends Past {
   /** Its last notice is in no mark yet. */
@@ -85,7 +87,9 @@ export class Notices implements Reconciler, Guard {
     const isMarked = (annotations?.[MARKS.terms] ?? annotations?.[MARKS.expires]) !== undefined;
     if (isMarked || promised !== NO_END || ends.some(isAnnounced)) this.#queue.put(object);
     const [first] = ends.filter(({ reason, at }) => reason === 'TtlExpired' && at < NEVER);
-    if (first) this.#context.events.record(object, 'Normal', 'TtlSet', describeEnd(scope, first));
+    const { cache, events } = this.#context;
+    if (first && !first.sleep?.since)
+      events.record(object, 'Normal', 'TtlSet', describeEnd(scope, first, handleOn(object, cache.index)));
   }
 
   /** A notice that nobody could see is none. A ceiling holds all the same, since a tenant can make a write fail. */
@@ -131,7 +135,7 @@ export class Notices implements Reconciler, Guard {
   }
 
   async #announce(scope: Scope): Promise<number | undefined> {
-    const { events, key, now } = this.#context;
+    const { key, now } = this.#context;
     const { object } = scope;
     if (isTerminating(object)) return undefined;
     const ends = this.#plansOf(scope).filter(isEnd);
@@ -144,21 +148,28 @@ export class Notices implements Reconciler, Guard {
     };
 
     const [first] = ends.filter(isAnnounced);
-    const soonAt = first ? first.at - (resolve(scope, 'expiry-notice').value ?? NEVER) : NEVER;
-    if (first && soonAt <= now() && first.at > now())
-      events.record(object, 'Warning', 'ExpiresSoon', describeEnd(scope, first));
+    const soonAt = first ? warnedFrom(scope, first) : NEVER;
+    if (first && soonAt <= now() && first.at > now()) this.#warn(scope, first);
+    // An object that cannot be written to, and so cannot be put to sleep, passes its ceiling with no change.
+    const known = this.#pasts.get(object.uid);
+    if (known && first?.overstay) this.#pasts.set(object.uid, { ...known, overstayFrom: first.overstay.from });
     // On any version, since a new pod changes several times a second.
     const wait = await this.#marks.keep(object, annotations);
     const past = this.#pasts.get(object.uid);
     if (past && !wait && promised.notice === past.promised?.notice) past.isUnstored = false;
     return Math.min(wait ?? NEVER, soonAt > now() ? soonAt - now() : RENEW_EVERY_MS);
   }
+
+  /** Those who work in a Namespace look at their own parents, and may edit only those. */
+  #warn(scope: Scope, end: End): void {
+    const { cache, events } = this.#context;
+    const { object } = scope;
+    const parents = object.kind === 'Namespace' ? topParentsIn(object, cache.index).slice(0, MOST_PARENTS_WARNED) : [];
+    events.record(object, 'Warning', 'ExpiresSoon', describeEnd(scope, end, parents[0] ?? object));
+    for (const parent of parents) events.record(parent, 'Warning', 'ExpiresSoon', describeEnd(scope, end, parent));
+  }
 }
 
 function editTimeOf(object: KubeObject | undefined): number {
   return object?.provenance?.editedAt ?? 0;
-}
-
-function isAnnounced(end: End): boolean {
-  return end.at < NEVER && (end.reason === 'TtlExpired' || isUnexpected(end));
 }

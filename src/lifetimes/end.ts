@@ -9,6 +9,7 @@ import { dueUnder, NO_END, type Promised, type Terms } from '../model/terms.js';
 import { latestKeepOver } from './keep.js';
 import { type Clock, type Doubt, type Lifetime, settingOf } from './lifetime.js';
 import { boundOver, overAt, review, soonerKeys } from './notice.js';
+import { stillAsleepSince, withSleep, withSleepTerms } from './sleep.js';
 
 /** When one lifetime ends one object. While its clock is waiting, that is as a rule never. */
 export interface End extends Plan {
@@ -35,15 +36,23 @@ export function isEnd(plan: Plan): plan is End {
   return 'terms' in plan;
 }
 
+/** The one that says for how long the object is asleep, if it is. */
+export function sleepEndIn(plans: readonly Plan[]): End | undefined {
+  return plans
+    .filter(isEnd)
+    .filter(({ sleep }) => sleep?.since)
+    .sort((a, b) => a.at - b.at)[0];
+}
+
 export function promisedBy(plans: readonly Plan[]): Promised {
   return plans.find(isEnd)?.promised ?? NO_END;
 }
 
-/** The only place that works out an end: from the setting, the ceilings, `keep-until`, doubt and the notice. */
+/** The only place that works out an end: from the setting, the ceilings, `keep-until`, doubt, the notice and sleep. */
 export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts): End[] {
   const { object, mode } = scope;
   const ends = mode === 'off' || isTerminating(object) ? [] : beforeNotice(lifetimes, scope, facts);
-  if (ends.length === 0 || mode !== 'enforce') return ends;
+  if (ends.length === 0 || mode !== 'enforce') return ends.map((end) => withSleep(end, object, facts));
 
   const now = Math.ceil(facts.now);
   const past = facts.pastOf(object);
@@ -55,28 +64,33 @@ export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
     const isEdited = past.unedited && past.unedited.annotations?.[KEYS[key]] !== object.annotations?.[KEYS[key]];
     return isEdited && now < from + span && from + span <= last;
   });
-  const promised = review(object, terms, { now, length, typedKey, ...past });
+  const asleepSince = stillAsleepSince(ends, object, facts);
+  const promised = review(object, terms, { now, length, typedKey, asleepSince, ...past });
   const { notice, change } = promised;
   const over = problem && ends.some(({ due }) => due < overAt(notice, length)) ? NEVER : overAt(notice, length);
 
   // However many notices it is given, and whatever its own `expiry-notice`, it has one past a ceiling.
   const bound = boundOver(terms);
-  const from = Math.max(bound, Math.min(past.overstayFrom ?? now, now));
-  const most = over > bound ? (resolve(withDefaultsOnly(scope), 'expiry-notice').value ?? NEVER) : NEVER;
-  const overstay = over > bound ? { from, to: from + Math.min(length, most) } : undefined;
+  const sleeps = ends.some((end) => end.terms.sleep);
+  const isOverstaying = over > bound || (sleeps && now >= bound);
+  const most = isOverstaying ? Math.min(length, resolve(withDefaultsOnly(scope), 'expiry-notice').value ?? NEVER) : 0;
+  // The wait for an approval takes nothing off its sleep.
+  const from = Math.max(bound, Math.min(past.overstayFrom ?? now, now), sleeps ? (past.approvedAt ?? 0) - most : 0);
+  const overstay = isOverstaying ? { from, to: from + most } : undefined;
   const early = change && isLive(object) ? soonerKeys(terms, change.terms, now) : [];
   return ends.map((end) => {
     const isWaived = !promised.terms[end.id] || (obeyed.includes(end.id) && end.terms.span === promised.typed);
     const notBefore = isWaived ? 0 : Math.min(over, overstay?.to ?? NEVER);
     const putOff = (time: number): number => (notBefore > time ? wholeSecond(notBefore) : time);
     const brakeableUntil = early.includes(end.id) ? Math.max(change?.bound ?? 0, bound) : undefined;
-    return Object.assign(end, {
+    Object.assign(end, {
       at: putOff(end.at),
       earliest: putOff(end.earliest),
       promised,
       overstay,
       brakeableUntil,
     });
+    return withSleep(end, object, facts, asleepSince, isWaived ? 0 : over);
   });
 }
 
@@ -119,7 +133,9 @@ function beforeNotice(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
     const terms: Terms =
       clock.is === 'spared'
         ? { span: NEVER, keep, most: NEVER, last: NEVER, spared: dueUnder(plain, clock.from) }
-        : plain;
+        : lifetime.endsInSleep
+          ? withSleepTerms(plain, scope)
+          : plain;
     const { span, last } = terms;
 
     const asked = (from ?? facts.now) + span;

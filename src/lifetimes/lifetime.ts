@@ -11,6 +11,8 @@ export interface Lifetime {
   readonly cappedBy?: readonly SettingKey[];
   /** Typed on the object itself, with its end still ahead, it takes no notice. */
   readonly isObeyedAsTyped?: true;
+  /** A parent or Namespace that has a `sleep` sleeps before the delete. */
+  readonly endsInSleep?: true;
   /** Undefined if it does not apply to this object. Asked at each change to any object, so that answer must be cheap. */
   clock(scope: Scope, facts: Facts): Clock | undefined;
   /** How long it lasts, where that is more than the value of its key. */

@@ -1,12 +1,9 @@
 // The mark `terms`: JSON, a space, and a signature of it and the object's UID.
-import { createHmac } from 'node:crypto';
 import { NEVER } from '../base/duration.js';
 import { MARKS } from '../model/names.js';
 import type { KubeObject } from '../model/objects.js';
+import { MAX_LENGTH, signed } from '../model/signed-marks.js';
 import type { Promised } from '../model/terms.js';
-
-/** Several times the longest that we write. */
-export const MAX_LENGTH = 4000;
 
 export function markFor({ uid }: KubeObject, promised: Promised, key: string): string {
   return signed(uid, JSON.stringify(promised), key);
@@ -24,9 +21,4 @@ export function promisedOn({ uid, annotations }: KubeObject, key?: string): Prom
   } catch {
     return undefined;
   }
-}
-
-/** `subject` is the UID, and for any other mark than `terms` also that mark's name. */
-export function signed(subject: string, json: string, key: string): string {
-  return `${json} ${createHmac('sha256', key).update(`${subject} ${json}`).digest('base64url').slice(0, 22)}`;
 }

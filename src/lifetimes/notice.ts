@@ -3,7 +3,16 @@ import { MINUTE, NEVER } from '../base/duration.js';
 import { markOf } from '../model/marks.js';
 import { MARKS } from '../model/names.js';
 import { isLive, type KubeObject } from '../model/objects.js';
-import { boundUnder, dueUnder, NO_END, type Past, type Promised, type Terms, type TermsByKey } from '../model/terms.js';
+import {
+  boundUnder,
+  deleteUnder,
+  dueUnder,
+  NO_END,
+  type Past,
+  type Promised,
+  type Terms,
+  type TermsByKey,
+} from '../model/terms.js';
 
 interface Sight extends Past {
   readonly now: number;
@@ -11,23 +20,28 @@ interface Sight extends Past {
   readonly length: number;
   /** The lifetime that its user has just typed on it, with an end that is still ahead. */
   readonly typedKey: string | undefined;
+  readonly asleepSince?: number;
 }
 
 /** What is promised to an object that is seen to have these terms. */
 export function review(object: KubeObject, terms: TermsByKey, sight: Sight): Promised {
-  const { promised, now, typedKey, jumpedMs } = sight;
+  const { promised, now, typedKey, jumpedMs, asleepSince } = sight;
   const asLongAsItsAge = { from: now, to: Math.max(now, 2 * now - (object.createdAt ?? now)) };
   const end = Math.min(...Object.values(terms).map((each) => each.spared ?? dueUnder(each, each.from)));
+  const sleep = Math.max(...Object.values(terms).map((each) => each.sleep ?? 0));
   if (!promised) {
     const to = Math.max(isLive(object) ? asLongAsItsAge.to : 0, markOf(object, MARKS.expires) ?? 0);
-    return to > 0 ? { terms, firstEnd: end, notice: { from: now, to } } : NO_END;
+    return to > 0 ? { terms, firstEnd: end, firstSleep: sleep || undefined, notice: { from: now, to } } : NO_END;
   }
   if (!isLive(object)) return promised;
 
   let { notice, typed, change } = promised;
   const sooner = soonerKeys(terms, promised.terms, now, now);
   if (jumpedMs) {
-    const due = end < NEVER ? end : 0;
+    const next = asleepSince
+      ? Math.min(...Object.values(terms).map((each) => deleteUnder(each, each.from, asleepSince)))
+      : end;
+    const due = next < NEVER ? next : 0;
     notice = { from: Math.max(due, now), to: Math.max(due, overAt(notice, sight.length)) + jumpedMs };
   }
   if (sooner.some((key) => key !== typedKey)) notice = asLongAsItsAge;
@@ -37,14 +51,17 @@ export function review(object: KubeObject, terms: TermsByKey, sight: Sight): Pro
   if (change && change.at <= (sight.approvedAt ?? 0)) change = undefined;
   // It may only be going back to the end that it was created with. For what was spared, that is turnover even if it has passed.
   const isAsCreated =
-    end === promised.firstEnd && sooner.every((key) => terms[key]?.from && (end > now || promised.terms[key]?.spared));
+    end === promised.firstEnd &&
+    sleep >= (promised.firstSleep ?? 0) &&
+    sooner.every((key) => terms[key]?.from && (end > now || promised.terms[key]?.spared));
   if (sooner.length > 0 && !isAsCreated) {
     const bound = boundOver(promised.terms, terms, now);
     // A ceiling that it is past already may be the very mistake.
     change = { at: now, bound: change && bound <= now ? change.bound : bound, terms: change?.terms ?? promised.terms };
   }
   if (change && soonerKeys(terms, change.terms, now).length === 0) change = undefined;
-  return { terms: toStore(terms, promised.terms), firstEnd: promised.firstEnd, notice, typed, change };
+  const { firstEnd, firstSleep } = promised;
+  return { terms: toStore(terms, promised.terms), firstEnd, firstSleep, notice, typed, change };
 }
 
 export function overAt(notice: Promised['notice'], length: number): number {
@@ -53,15 +70,18 @@ export function overAt(notice: Promised['notice'], length: number): number {
 
 /**
  * The lifetimes that end the object sooner than its earlier terms would, with the clocks as they are now: a clock that
- * moves is no change. Nothing comes sooner than an earlier end that is before `notBefore`.
+ * moves is no change. Nothing comes sooner than an earlier end that is before `notBefore`. A shorter sleep counts too.
  */
 export function soonerKeys(terms: TermsByKey, earlier: TermsByKey, now: number, notBefore = 0): string[] {
   return Object.entries(terms).flatMap(([key, own]) => {
     const from = own.from ?? now;
-    const ends = Object.entries(earlier).map(([each, old]) =>
-      dueUnder(old, each === key ? from : (terms[each] ?? old).from),
-    );
-    return Math.max(dueUnder(own, from), notBefore) < Math.min(...ends) ? key : [];
+    let [end, deleted] = [NEVER, NEVER];
+    for (const [each, old] of Object.entries(earlier)) {
+      const oldFrom = each === key ? from : (terms[each] ?? old).from;
+      end = Math.min(end, dueUnder(old, oldFrom));
+      deleted = Math.min(deleted, deleteUnder(old, oldFrom, now));
+    }
+    return Math.max(dueUnder(own, from), notBefore) < end || deleteUnder(own, from, now) < deleted ? key : [];
   });
 }
 

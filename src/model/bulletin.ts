@@ -42,6 +42,19 @@ export interface Bulletin extends Partial<Tuning> {
   readonly countedNamespaces?: number;
   /** By node: the open sessions that keep a run from its `detached-ttl`, or why its runs cannot be observed. */
   readonly kubelets?: Readonly<Record<string, SessionCount>>;
+  /** For each receiver of messages that it has. */
+  readonly notify?: Delivery;
+  readonly alertmanager?: Delivery;
+}
+
+/** How the posts to one receiver fare. Nothing here gives away its address. */
+export interface Delivery {
+  readonly sentAt?: number;
+  readonly failingSince?: number;
+  /** A clause. */
+  readonly problem?: string;
+  /** All that began until then has been sent, so the next leader does not send it again. */
+  readonly toldUntil?: number;
 }
 
 /** The attaches, execs and port-forwards that are open on a node, or why that is not known. */

@@ -1,4 +1,5 @@
 import { reachable } from '../base/graph.js';
+import { isReplica } from './asleep.js';
 import type { ObjectIndex } from './object-index.js';
 import { controllerOf, isFinished, isPod, isTerminating, type KubeObject } from './objects.js';
 import type { Plan } from './plan.js';
@@ -9,6 +10,7 @@ import { MAX_DEPTH } from './scope.js';
 /** The object, and what a delete of it takes along: whatever has no other owner. */
 export function endedBy(object: KubeObject, { action }: Pick<Plan, 'action'>, index: ObjectIndex): KubeObject[] {
   if (action === 'report') return [];
+  if (action === 'sleep') return [object, ...endedBy(object, { action: 'delete' }, index).filter(isReplica)];
   if (action === 'fail') {
     // A failing Job deletes its unfinished pods.
     const pods = isPod(object) ? [] : [...index.dependentsOf(object.uid)].filter(isPod);

@@ -61,4 +61,6 @@ export interface Evidence {
   lifeOf(run: KubeObject): Life;
   /** Undefined if the commands find no mark. */
   deployOf(object: KubeObject): Deploy | undefined;
+  /** When we put it to sleep, unless we have woken it since. */
+  asleepSince(object: KubeObject): number | undefined;
 }

@@ -6,6 +6,8 @@ export const CERTIFICATE_SECRET = `${NAME}-tls`;
 export const KEY_SECRET = `${NAME}-key`;
 /** Of format 2. It is only ever deleted. */
 export const LEDGER_LEASE = `${NAME}-brake`;
+/** In each namespace where we have acted, and for Namespaces in our own. */
+export const HISTORY_MAP = `${NAME}-history`;
 /** The service account whose tokens the kubelets get to see. */
 export const KUBELET_ACCOUNT = `${NAME}-kubelet`;
 
@@ -43,6 +45,10 @@ export const MARKS = {
   madeBy: `${PREFIX}made-by`,
   terms: `${PREFIX}terms`,
   expires: `${PREFIX}expires`,
+  asleep: `${PREFIX}asleep`,
+  sleepsWith: `${PREFIX}sleeps-with`,
+  createdBy: `${PREFIX}created-by`,
+  setBy: `${PREFIX}set-by`,
   /** Of format 2. It is only ever taken off. */
   postponedTo: `${PREFIX}postponed-to`,
 } as const;

@@ -1,6 +1,5 @@
-import { nameOf } from '../base/text.js';
 import { isParentKind, type Kind, type ParentKind } from './kinds.js';
-import { FINALIZER, FOREGROUND, FOREIGN_ANNOTATIONS, ORPHAN, PREFIX } from './names.js';
+import { FINALIZER, FOREGROUND, FOREIGN_ANNOTATIONS, ORPHAN } from './names.js';
 import type { Provenance } from './provenance.js';
 
 export type Strings = Readonly<Record<string, string>>;
@@ -41,6 +40,7 @@ export interface Parent extends KubeObject {
   readonly kind: ParentKind;
   /** Its controller has acted on the newest generation. */
   readonly observed: boolean;
+  readonly isScaledToZero: boolean;
   /** A Job that is complete or has failed. */
   readonly finished: boolean;
   /** Its `scratch` label may be a copy of its pod template's. */
@@ -210,17 +210,6 @@ export interface PodEvent {
 
 export function kubectl({ kind, namespace }: KubeObject, verb: string, ...rest: readonly string[]): string[] {
   return ['kubectl', verb, ...(kind === 'Namespace' ? [] : ['-n', namespace]), ...rest];
-}
-
-/** What every "To keep it" advises. Helm and GitOps tools do not own that key, so they neither undo it nor trip over it. */
-export function keepCommand(object: KubeObject): string[] {
-  return kubectl(
-    object,
-    'annotate',
-    '--overwrite',
-    nameOf({ ...object, name: object.name || 'NAME' }),
-    `${PREFIX}keep-until=forever`,
-  );
 }
 
 /** A deploy tool manages it, or has been asked to keep it. */

@@ -1,11 +1,19 @@
+import { NEVER } from '../base/duration.js';
 import { nameOf, shorten, withArticle } from '../base/text.js';
+import { formatTime } from '../base/time.js';
 import { workloadKindOf } from './kinds.js';
 import { controllerOf, isPod, type KubeObject } from './objects.js';
 import type { Plan } from './plan.js';
 import type { Mode, Origin } from './scope.js';
 import type { SettingKey } from './settings.js';
 
-const OUTCOMES = { delete: 'deleted', 'force-delete': 'failed and force-deleted', fail: 'failed', report: 'reported' };
+const OUTCOMES = {
+  delete: 'deleted',
+  'force-delete': 'failed and force-deleted',
+  fail: 'failed',
+  report: 'reported',
+  sleep: 'put to sleep',
+};
 
 /** The sentence for the Event and the log. */
 export function describePlan(object: KubeObject, plan: Plan, audit: boolean): string {
@@ -14,6 +22,22 @@ export function describePlan(object: KubeObject, plan: Plan, audit: boolean): st
   const tense = audit ? 'would be' : action === 'fail' && isPod(object) && object.nodeName ? 'is being' : 'was';
   const outcome = action === 'report' ? 'is stuck:' : `${tense} ${outcomeFor(object, plan)} because`;
   return `${audit ? 'Audit: ' : ''}${nameOf(object)} ${outcome} ${ending(object, plan, 'is')}`;
+}
+
+/** "deleted at TIME", or the sleep and the delete. It reads after "will be". */
+export function describeFate({ action, at, sleep }: Pick<Plan, 'action' | 'at' | 'sleep'>): string {
+  if (action !== 'sleep') return `deleted at ${formatTime(at)}`;
+  return `put to sleep at ${formatTime(at)}${sleep && sleep.until < NEVER ? ` and deleted at ${formatTime(sleep.until)}` : ''}`;
+}
+
+/** For an Event, a refusal or a warning. */
+export function describeSleep(object: KubeObject, { since = 0, until, wake }: NonNullable<Plan['sleep']>): string {
+  const end = until < NEVER ? `, and will be deleted at ${formatTime(until)}` : '';
+  return `${nameOf(object)} has been asleep since ${formatTime(since)}${end}. ${describeWaking(wake)}`;
+}
+
+export function describeWaking(command: string | undefined): string {
+  return command ? `To wake it: ${command}` : 'It has reached a ceiling, so tether keep cannot wake it.';
 }
 
 /** The same, said beforehand. */
@@ -77,9 +101,11 @@ function outcomeFor(object: KubeObject, { action }: Plan): string {
   return keepsItsPhase ? 'force-deleted' : OUTCOMES[action];
 }
 
-function ending(object: KubeObject, { because, spared, setting }: Plan, tense: string): string {
+function ending(object: KubeObject, { action, because, spared, setting, sleep }: Plan, tense: string): string {
   // An Event has room for 1,024 characters.
   const cause = `${shorten(because.replace(/[.\s]+$/, ''), 700)}.`;
   const left = spared && `It ${tense} left ${isPod(object) ? 'Pending' : 'to wait'}: ${spared}.`;
-  return [cause, left, setting && describeOrigin(setting)].filter(Boolean).join(' ');
+  const sequel =
+    action === 'sleep' && sleep && sleep.until < NEVER && `The delete follows at ${formatTime(sleep.until)}.`;
+  return [cause, left, setting && describeOrigin(setting), sequel].filter(Boolean).join(' ');
 }

@@ -12,8 +12,8 @@ export interface Plan {
   readonly id?: string;
   /** Not before this time. */
   readonly at: number;
-  /** `force-delete` first fails a pod whose node is gone. `report` only records. */
-  readonly action: 'delete' | 'force-delete' | 'fail' | 'report';
+  /** `force-delete` first fails a pod whose node is gone. `report` only records. `sleep` comes before a delete. */
+  readonly action: 'delete' | 'force-delete' | 'fail' | 'report' | 'sleep';
   /** A stable code: the reason of the Event or condition, and a metric label. */
   readonly reason: Reason;
   /** The cause, as a clause that reads after "because". */
@@ -24,6 +24,10 @@ export interface Plan {
   readonly unless?: string;
   /** It follows from another object's plan. The commands show it, and the controller waits for that to happen. */
   readonly foretold?: boolean;
+  /** It only completes what was done to another object. That is where users are told, and where it is counted. */
+  readonly isFollowUp?: boolean;
+  /** The sleep that this begins, or that this delete ends. `wake` is the command that would wake it. */
+  readonly sleep?: { readonly since?: number; readonly until: number; readonly wake: string | undefined };
   /** Why a pod or Job that would have been failed is only reported. */
   readonly spared?: string;
   /** For the delete of a pod, in place of its own grace period. */
@@ -34,6 +38,11 @@ export interface Plan {
   readonly readsEvents?: boolean;
   /** So are the pods and parents of its namespace. */
   readonly readsWorkloads?: boolean;
+}
+
+/** It is a delete, or is guarded as one. */
+export function isRemoval({ action }: Plan): boolean {
+  return action === 'delete' || action === 'sleep';
 }
 
 /** One reason for which we may act. It is pure, so that the controller and the commands get the same answer. */

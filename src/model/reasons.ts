@@ -16,6 +16,8 @@ export const EVENT_REASONS = [
   'JobExpired',
   'TtlSet',
   'ExpiresSoon',
+  'Asleep',
+  'Woken',
   'TtlExpired',
   'Paused',
   'Braked',

@@ -8,6 +8,20 @@ export interface Requests {
   readonly memory: number;
 }
 
+/** Requests, as `-o json` and the history give them. */
+export interface Freed {
+  readonly cpuCores: number;
+  readonly memoryBytes: number;
+}
+
+export function freedOf({ cpu, memory }: Requests): Freed {
+  return { cpuCores: cpu, memoryBytes: memory };
+}
+
+export function describeFreed({ cpuCores, memoryBytes }: Freed): string {
+  return `${Math.round(cpuCores * 1000) / 1000} CPU, ${Math.round(memoryBytes / 2 ** 20)} MiB of memory`;
+}
+
 const SUFFIXES: Record<string, number> = { n: 1e-9, u: 1e-6, m: 1e-3, '': 1 };
 for (const [at, letter] of ['K', 'M', 'G', 'T', 'P', 'E'].entries()) {
   SUFFIXES[letter.replace('K', 'k')] = 1000 ** (at + 1);

@@ -135,6 +135,8 @@ export function resolve<Key extends SettingKey>(
 
 const WHEN_UNREADABLE: Partial<Record<SettingKey, string>> = {
   brake: 'it holds every delete that it counts',
+  sleep: 'what falls asleep is not deleted',
+  contact: 'its creator is the contact',
   'keep-until': 'it counts as forever',
   'expiry-notice': 'no end that takes a notice comes',
 };
@@ -210,6 +212,8 @@ export function modeOf(namespace: KubeObject | undefined, ownNamespace: string):
   return neverManaged(ownNamespace).includes(namespace.name) ? 'off' : label;
 }
 
+const LIFTED_MARKS = [MARKS.terms, MARKS.expires, MARKS.asleep, MARKS.sleepsWith];
+
 /** It has something that opting out has to take off. */
 export function bearsOurStamps({
   finalizers,
@@ -217,6 +221,6 @@ export function bearsOurStamps({
   annotations,
 }: Partial<Pick<KubeObject, 'finalizers' | 'labels' | 'annotations'>>): boolean {
   const labelled = labels?.[LABELS.scratch] !== undefined || labels?.[LABELS.awaitsOwner] !== undefined;
-  const marked = (annotations?.[MARKS.terms] ?? annotations?.[MARKS.expires]) !== undefined;
+  const marked = LIFTED_MARKS.some((mark) => annotations?.[mark] !== undefined);
   return labelled || marked || (finalizers?.includes(FINALIZER) ?? false);
 }

@@ -9,6 +9,8 @@ export interface Form<T> {
   readonly parse: (text: string) => Parsed<T>;
   readonly accepted: string;
   readonly takesCeiling?: true;
+  /** No message repeats it. */
+  readonly isSecret?: true;
   /** It ends in a delete, and has a row in `LIFETIMES` or is a variant of one. */
   readonly isLifetime?: true;
   /** Setting it can get the object deleted, and so takes the right to delete it. */
@@ -66,6 +68,28 @@ export function parseKeepUntil(text: string): Parsed<number> {
   if (/^(forever|never)$/i.test(text.trim())) return { value: NEVER };
   return parseDuration(text).value === undefined ? parseTime(text) : { problem: 'a duration does not say from when' };
 }
+
+/** `off` is a sleep of no length. */
+export const SLEEP: Form<number> = {
+  accepted: 'a duration such as 12h or 4d, or off',
+  takesCeiling: true,
+  parse: memoize((text: string): Parsed<number> => {
+    if (meansChoice(text, 'off')) return { value: 0 };
+    const isEndless = /^(never|forever)$/i.test(text.trim());
+    return isEndless ? { problem: 'that could mean no sleep, or one with no end' } : parseDuration(text);
+  }),
+};
+
+export const MAX_CONTACT_LENGTH = 200;
+
+export const CONTACT: Form<string> = {
+  accepted: 'any text, such as an address or a channel',
+  parse(input) {
+    const value = input.trim();
+    if (value.length > MAX_CONTACT_LENGTH) return { problem: `it is longer than ${MAX_CONTACT_LENGTH} characters` };
+    return value ? { value } : { problem: 'it is empty' };
+  },
+};
 
 const MOST_BRAKE = 1_000_000;
 

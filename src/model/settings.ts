@@ -9,7 +9,17 @@ import { FOREIGN_ANNOTATIONS, PREFIX } from './names.js';
 import type { Strings } from './objects.js';
 import { parseKindNames } from './owner-kinds.js';
 import { parseOwner } from './owner-name.js';
-import { BRAKE, type Form, lifetime, oneOf, parseKeepUntil, parseTtl, timeout } from './setting-forms.js';
+import {
+  BRAKE,
+  CONTACT,
+  type Form,
+  lifetime,
+  oneOf,
+  parseKeepUntil,
+  parseTtl,
+  SLEEP,
+  timeout,
+} from './setting-forms.js';
 
 export interface Setting<T> extends Form<T> {
   readonly meaning: string;
@@ -155,6 +165,12 @@ const TABLE = {
     isLifetime: true,
     meaning: 'the ttl of what has no lifetime and no owner',
   },
+  sleep: {
+    ...SLEEP,
+    default: 'off',
+    kinds: [...PARENT_KINDS.filter((kind) => kind !== 'Job'), 'Namespace'],
+    meaning: 'how long a parent or Namespace sleeps, once its ttl, idle-ttl or default-ttl ends, before it is deleted',
+  },
   'keep-until': {
     parse: memoize(parseKeepUntil),
     accepted: 'a time such as 2030-01-31T18:00:00Z, a date, or forever',
@@ -169,6 +185,11 @@ const TABLE = {
     kinds: ABOVE_PODS,
     takesCeiling: true,
     meaning: 'how long a notice lasts, and how long before its end an object is warned',
+  },
+  contact: {
+    ...CONTACT,
+    kinds: ABOVE_PODS,
+    meaning: "whom to tell of an object's end; unset, its creator",
   },
   owner: {
     parse: parseOwner,

@@ -13,6 +13,9 @@ export interface Terms {
   readonly last: number;
   /** While something spares it: the end that it would have otherwise. */
   readonly spared?: number;
+  /** How long it sleeps before the delete; and under a ceiling, how much of that may lie past it. */
+  readonly sleep?: number;
+  readonly beyond?: number;
 }
 
 export type TermsByKey = Readonly<Record<string, Terms>>;
@@ -22,6 +25,8 @@ export interface Promised {
   readonly terms: TermsByKey;
   /** The end that it had at first sight, or would have had if it was not spared. */
   readonly firstEnd?: number;
+  /** And its sleep, if it had one. */
+  readonly firstSleep?: number;
   /** The last notice. It is over at `to`, or one `expiry-notice` after `from` if that is sooner. */
   readonly notice?: { readonly from: number; readonly to: number };
   /** The span of a `ttl` that is obeyed as typed. */
@@ -47,6 +52,12 @@ export interface Past {
 
 export function boundUnder(terms: Terms, from = NEVER): number {
   return Math.min(from + terms.most, terms.last);
+}
+
+/** When it is deleted, if any sleep begins no sooner than `start`. */
+export function deleteUnder(terms: Terms, from: number | undefined, start: number): number {
+  const asleepAt = Math.max(dueUnder(terms, from), start);
+  return Math.min(asleepAt + (terms.sleep ?? 0), Math.max(boundUnder(terms, from), asleepAt) + (terms.beyond ?? NEVER));
 }
 
 /** The end before any notice, if the clock began at `from`. */

@@ -13,6 +13,8 @@ import { podOf } from './trim-pod.js';
 const FOREIGN_KEYS = new Set<string>([...Object.values(FOREIGN_LABELS), ...Object.values(FOREIGN_ANNOTATIONS)]);
 /** These are given their pod template's labels. */
 const TAKE_POD_LABELS = ['Job', 'ReplicationController', 'ReplicaSet'];
+/** These marks count only as our field manager's. */
+const OURS_ONLY: readonly string[] = [MARKS.terms, MARKS.expires, MARKS.asleep];
 const NO_ENTRIES: Strings = Object.freeze({});
 const NONE: readonly never[] = Object.freeze([]);
 
@@ -61,13 +63,12 @@ function keysWeRead(entries: Strings | undefined): Strings | undefined {
 
 /** A copy, an undo or an edit makes a mark another manager's field. Then it is not what we last wrote. */
 function withoutCopiedMarks(annotations: Strings | undefined, { managedFields }: RawMetadata): Strings | undefined {
-  const text = annotations?.[MARKS.terms];
-  if (!annotations || (text ?? annotations[MARKS.expires]) === undefined) return annotations;
+  if (!annotations || !OURS_ONLY.some((key) => key in annotations)) return annotations;
+  const text = annotations[MARKS.terms];
   // Nothing tells who wrote it, so it loses its signature: the commands still read it, and no leader relies on it.
   if (!managedFields?.length) return text ? { ...annotations, [MARKS.terms]: text.replace(/ .*/s, '') } : annotations;
   const isCopied = (key: string): boolean =>
-    (key === MARKS.terms || key === MARKS.expires) &&
-    !managedFields.some((entry) => entry.manager === NAME && ownsAnnotation(entry, key));
+    OURS_ONLY.includes(key) && !managedFields.some((entry) => entry.manager === NAME && ownsAnnotation(entry, key));
   return Object.fromEntries(Object.entries(annotations).filter(([key]) => !isCopied(key)));
 }
 
@@ -78,6 +79,7 @@ function parentFacts(kind: ParentKind, { metadata, spec, status }: RawParent): O
   const containers = spec?.template?.spec?.containers;
   return {
     stdin: Array.isArray(containers) && containers.filter(Boolean).some(({ stdin }) => stdin),
+    isScaledToZero: spec?.replicas === 0,
     observed: observed >= (metadata?.generation ?? Infinity),
     finished: conditions.some(({ type, status }) => (type === 'Complete' || type === 'Failed') && status === 'True'),
     copiesScratchLabel:

@@ -1,5 +1,5 @@
 import { isCustomParent, isNamedKind, isOtherKind, isWorkloadKind, type Kind, KINDS, roleOf } from './kinds.js';
-import { isOurKey, PREFIX } from './names.js';
+import { HISTORY_MAP, isOurKey, PREFIX } from './names.js';
 import type { KubeObject, Strings } from './objects.js';
 import { spells } from './owner-name.js';
 import { isApplied, type Provenance } from './provenance.js';
@@ -55,6 +55,7 @@ export function showsDeploys(kind: Kind, metadata: KeptMetadata): boolean {
     counts &&
     kind !== 'Namespace' &&
     !isHelmRecord &&
+    metadata.name !== HISTORY_MAP &&
     (metadata.provenance?.isApplied ?? isApplied(metadata as RawMetadata))
   );
 }

@@ -23,11 +23,11 @@ export const metrics = {
     buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 1, 3],
     registers: [registry],
   }),
-  actions: counter('actions_total', 'Deletes, fails and reports, by result: done, audit, stale, refused or error.', [
-    'action',
-    'reason',
-    'result',
-  ]),
+  actions: counter(
+    'actions_total',
+    'Deletes, sleeps, fails and reports, by result: done, audit, stale, refused or error.',
+    ['action', 'reason', 'result'],
+  ),
   heldActions: gauge('held_actions', 'Deletes and fails that are due and held back, by: pause, brake or unseen.', [
     'by',
   ]),
@@ -36,6 +36,13 @@ export const metrics = {
   freedCpu: counter('freed_cpu_cores_total', 'CPU requests of the live pods that an action ended.', ['reason']),
   freedMemory: counter('freed_memory_bytes_total', 'Memory requests of the live pods that an action ended.', [
     'reason',
+  ]),
+  historyEntries: counter('history_entries_total', 'Entries for the history, by result: written or dropped.', [
+    'result',
+  ]),
+  messages: counter('messages_total', 'Posts to a receiver, notify or alertmanager, by result: sent or failed.', [
+    'receiver',
+    'result',
   ]),
   releases: counter(
     'releases_total',

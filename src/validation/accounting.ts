@@ -9,7 +9,9 @@ export function changesToRecord(admission: Admission): Record<string, string | n
   const { object, old, dryRun } = admission;
   if (dryRun || !isTypedByUser(admission)) return undefined;
   const isNamespace = object.kind === 'Namespace';
-  const changed = SETTING_KEYS.filter((key) => isNamespace || isLifetime(key) || key === 'keep-until')
+  const changed = SETTING_KEYS.filter(
+    (key) => isNamespace || isLifetime(key) || key === 'keep-until' || key === 'sleep',
+  )
     .filter((key) => ownText(object, key) !== ownText(old, key))
     .map((key): [string, string | null] => [KEYS[key], ownText(object, key)?.slice(0, 200) ?? null]);
   const mode = object.labels?.[LABELS.mode];

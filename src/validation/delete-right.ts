@@ -58,17 +58,11 @@ function hastenedBy(admission: Admission, old: KubeObject): string[] {
   const isOnlyDefaults = object.kind === 'Namespace' && !keysThatMayEnd(object.kind).some((key) => textOn(object, key));
   if (isOnlyDefaults) return [];
   const [keptBefore = 0, kept = 0] = [old, object].map(keepUntilOn);
-  const [noticeBefore = NEVER, notice = NEVER] = [old, object].map(
-    (each) =>
-      resolve(
-        { ...admission, object: each, namespace: each.kind === 'Namespace' ? each : admission.namespace },
-        'expiry-notice',
-      ).value,
-  );
-  return [
-    ...(kept < keptBefore && keptBefore > now ? [KEYS['keep-until']] : []),
-    ...(notice < noticeBefore ? [KEYS['expiry-notice']] : []),
-  ];
+  const valueOn = (each: KubeObject, key: 'expiry-notice' | 'sleep'): number =>
+    resolve({ ...admission, object: each, namespace: each.kind === 'Namespace' ? each : admission.namespace }, key)
+      .value ?? NEVER;
+  const lowered = (['expiry-notice', 'sleep'] as const).filter((key) => valueOn(object, key) < valueOn(old, key));
+  return [...(kept < keptBefore && keptBefore > now ? [KEYS['keep-until']] : []), ...lowered.map((key) => KEYS[key])];
 }
 
 function textOn(object: KubeObject, key: SettingKey): string | undefined {

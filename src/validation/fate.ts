@@ -8,8 +8,8 @@ import { describeCount } from '../features/scratch/kubelet-pages.js';
 import { isRun } from '../features/scratch/runs.js';
 import { describeUnread } from '../features/scratch/scratch-ttl.js';
 import type { Admission, Verdict } from '../model/admission.js';
-import { keepCommand } from '../model/objects.js';
-import { describeOrigin, willIn } from '../model/plan-text.js';
+import { keepCommand } from '../model/keep-advice.js';
+import { describeFate, describeOrigin, willIn } from '../model/plan-text.js';
 import type { Facts } from '../model/plan.js';
 import { isScratch } from '../model/pod-roles.js';
 import { isManaged } from '../model/scope.js';
@@ -35,8 +35,12 @@ export function warnOfFate(scope: Admission, facts: Facts): Verdict {
   const what = `this ${isRun(scope) ? 'scratch ' : ''}${object.kind.toLowerCase()}${byDefault ? ' has no ttl, so it' : ''}`;
   const origin = byDefault ? ` ${describeOrigin(byDefault.setting)}` : '';
   const isCapped = ends.some(({ setting }) => setting.cappedBy);
-  const advice = isCapped ? '' : ` To keep it: ${commandLine(...keepCommand(object))}`;
-  const fate = `${what} ${willIn(mode)} be deleted ${times.join(', or ')}.${origin}${advice}`;
+  const advice = isCapped
+    ? ''
+    : ` To keep it: ${commandLine(...keepCommand(object, Math.max(scope.now, ...ends.map(({ earliest }) => earliest))))}`;
+  const outcome =
+    times.length === 1 && ends[0]?.action === 'sleep' ? describeFate(ends[0]) : `deleted ${times.join(', or ')}`;
+  const fate = `${what} ${willIn(mode)} be ${outcome}.${origin}${advice}`;
   const [unreadable] = ends.some(isRunEnd)
     ? Object.entries(facts.kubelets ?? {}).filter(([, { problem }]) => problem)
     : [];

@@ -5,6 +5,7 @@ import { LIFETIMES } from '../features/planners.js';
 import { defaultTtlOf } from '../features/ttl/default-ttl.js';
 import { whatOutlives } from '../features/ttl/own-lifetime.js';
 import { resolveFailedTtl } from '../lifetimes/failed-ttl.js';
+import { canSleep } from '../lifetimes/sleep.js';
 import { fullName } from '../model/kind-lists.js';
 import { isNamedKind, isOtherKind, KINDS } from '../model/kinds.js';
 import { isPod, type KubeObject } from '../model/objects.js';
@@ -66,6 +67,9 @@ function whyShadowed(scope: Scope, key: SettingKey, before: KubeObject | undefin
         describeControlled(object) ??
         (hasOtherOwner(object, before) ? 'has no effect: this object already has an owner' : undefined)
       );
+    case 'sleep':
+      if (canSleep(object)) return describeControlled(object);
+      return `means nothing on ${withArticle(object.kind)}: only a parent or a Namespace sleeps`;
     case 'finished-owners':
       return whyNoOwnersCovered(scope);
     case 'init-timeout':

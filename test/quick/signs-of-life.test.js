@@ -1,8 +1,8 @@
 // The leader's readings of kubelets, in virtual time and with the default settings unless a case has others.
 import t from 'tap';
 import { formatTime } from '#dist/src/base/time.js';
-import { evidenceMark } from '#dist/src/lifetimes/evidence-marks.js';
 import { MARKS } from '#dist/src/model/names.js';
+import { signedMark } from '#dist/src/model/signed-marks.js';
 import { ours } from '../support/policy-cases.js';
 import { justStarted, kubeletsOf } from './support/kubelets.js';
 import { lead } from './support/leader.js';
@@ -54,7 +54,7 @@ function scenario(name, settings, play) {
       }
       /** A session that admission has seen. Gives the function that ends it. */
       function connect(pod, key = 'key') {
-        const mark = evidenceMark(
+        const mark = signedMark(
           pod.metadata,
           MARKS.lastSession,
           { at: Math.ceil(Date.now() / 1000) * 1000, pod: pod.metadata.name },
@@ -244,12 +244,7 @@ await scenario(
     function forge() {
       if (!cluster.get('Pod', forged.metadata)) return;
       connect(forged, 'guess');
-      const life = evidenceMark(
-        forged.metadata,
-        MARKS.life,
-        { at: Date.now(), sign: 'a lie', unread: 'a lie' },
-        'guess',
-      );
+      const life = signedMark(forged.metadata, MARKS.life, { at: Date.now(), sign: 'a lie', unread: 'a lie' }, 'guess');
       const session = cluster.get('Pod', busy.metadata).metadata.annotations[MARKS.life];
       cluster.edit(forged, { metadata: { annotations: { [MARKS.life]: Date.now() % 2 ? life : session } } });
     }

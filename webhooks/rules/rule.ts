@@ -14,6 +14,8 @@ export interface Sources extends ClaimSources {
   readonly log: Logger;
   /** Nobody has led for so long that a teardown cannot be counted on. */
   readonly isLeaderless: () => boolean;
+  /** With which marks are signed. */
+  readonly key: () => string;
   /** What the leader last published. */
   readonly bulletin: () => Bulletin;
 }

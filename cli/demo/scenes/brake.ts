@@ -13,7 +13,7 @@ export const caughtTypo: Act = {
     `Somebody means scratch-ttl=1d and types 1s, over ${SHELLS} live scratch pods. ` +
     'Both namespaces have opted in here, with notices of 2s. The first has turned the brake off.',
   namespaceAnnotations: { [KEYS['expiry-notice']]: '2s' },
-  event: 'Braked',
+  events: ['Braked'],
   async play(side) {
     if (side.namespace.endsWith('-plain')) {
       await side.kubectl(`annotate namespace ${side.namespace} ${KEYS.brake}=off`);

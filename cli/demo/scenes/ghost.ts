@@ -9,7 +9,7 @@ export const ghostPod: Act = {
   premise:
     "Kubernetes' own pod collector removes such a pod too, after a fixed 40 to 60 s that the demo does not wait for. " +
     `kube-tether's wait is a flag: ${QUARANTINE} here, 40s by default.`,
-  event: 'NodeGone',
+  events: ['NodeGone'],
   async play(side) {
     const taints = [{ key: 'demo', effect: 'NoSchedule' }];
     const node = await side.sandbox.addNode(side.namespace, { taints });

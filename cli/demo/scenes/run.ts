@@ -14,7 +14,7 @@ export const abandonedRun: Act = {
   premise:
     '--rm is done by the client, so it dies with the client. Nothing is set in either namespace. The node reports ' +
     "CPU, logs and sessions as a kubelet does. To spare you the default's 15 minutes, a ceiling then shortens them.",
-  event: 'DetachedExpired',
+  events: ['DetachedExpired'],
   // The ceiling is a change, so the pod gets a notice as long as its age.
   patienceMs: 90 * SECOND,
   async play(side) {

@@ -10,7 +10,7 @@ export const stuckPod: Act = {
   title: "A Job's image cannot be pulled",
   premise: 'The registry is unreachable, and the Job has backoffLimit 0. image-timeout is 3s here; the default is 10m.',
   namespaceAnnotations: { [KEYS['image-timeout']]: '3s' },
-  event: EVENT,
+  events: [EVENT],
   async play(side) {
     side.say('job/backup is created');
     await side.create('Job', { name: 'backup' }, job(1, 'unreachable.invalid/backup'));

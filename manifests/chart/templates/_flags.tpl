@@ -9,10 +9,10 @@
   "settings.teardown" (list "on" "off")
   "settings.ignore" (list "true" "false") }}
 {{- /* YAML reads a bare on or off as a boolean. */}}
-{{- $asTyped := dict "settings.auto-owner" (dict "false" "off") "settings.teardown" (dict "true" "on" "false" "off") }}
+{{- $asTyped := dict "settings.auto-owner" (dict "false" "off") "settings.teardown" (dict "true" "on" "false" "off") "settings.sleep" (dict "false" "off") }}
 {{- $brakes := list "settings.brake" "server.clusterBrake" }}
 {{- $plain := list "server.port" "server.probePort" "server.bindAddress" "server.maxActionsPerMinute" }}
-{{- $groups := dict "server" .Values.server "settings" .Values.settings }}
+{{- $groups := dict "server" (omit .Values.server "notifyUrl" "notifyUrlSecret" "alertmanagerUrl" "alertmanagerUrlSecret") "settings" .Values.settings }}
 {{- if eq .Values.certificate.source "self" }}
 {{- $_ := set $groups "certificate" (pick .Values.certificate "validity") }}
 {{- end }}
@@ -43,7 +43,14 @@
 {{- include "kube-tether.checkCeilings" $text }}
 {{- else if eq $name "settings.default-ttl" }}
 {{- include "kube-tether.checkDefaultTtl" $text }}
-{{- else if eq $name "settings.expiry-notice" }}
+{{- else if eq $name "settings.contact" }}
+{{- if not (regexMatch `(?s)^.{1,200}$` $text) }}
+{{- fail "settings.contact is not valid: it is longer than 200 characters." }}
+{{- end }}
+{{- /* Kubernetes reads $(NAME) in an argument as a variable. */}}
+{{- $text = replace "$" "$$" $text }}
+{{- else if and (eq $name "settings.sleep") (has (lower $text) (list "off" "false")) }}
+{{- else if has $name (list "settings.expiry-notice" "settings.sleep") }}
 {{- include "kube-tether.checkDuration" (dict "name" $name "text" $text) }}
 {{- else if and (hasSuffix "ttl" $key) (eq (lower $text) "forever") }}
 {{- else if not (or (has $name $plain) (and (eq $group "settings") (eq (lower $text) "never"))) }}
@@ -68,7 +75,7 @@
 
 {{/* Accepts what src/model/ceilings.ts accepts. */}}
 {{- define "kube-tether.checkCeilings" -}}
-{{- $keys := list "pending-timeout" "image-timeout" "init-timeout" "scratch-ttl" "detached-ttl" "creations-ttl" "finished-ttl" "job-ttl" "failed-ttl" "teardown-timeout" "ttl" "idle-ttl" "expiry-notice" }}
+{{- $keys := list "pending-timeout" "image-timeout" "init-timeout" "scratch-ttl" "detached-ttl" "creations-ttl" "finished-ttl" "job-ttl" "failed-ttl" "teardown-timeout" "ttl" "idle-ttl" "sleep" "expiry-notice" }}
 {{- $seen := list }}
 {{- $lines := regexReplaceAll `(?i)[,\s]([a-z][\w./-]*\s*[=:])` . "\n$1" }}
 {{- range $typed := eq (lower .) "none" | ternary list (regexSplit `[\n\r;]` $lines -1) }}

@@ -16,10 +16,6 @@ securityContext:
 image: {{ include "kube-tether.image" . | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
-{{- with .Values.extraEnv }}
-env:
-  {{- toYaml . | nindent 2 }}
-{{- end }}
 resources:
   {{- toYaml .Values.resources | nindent 2 }}
 securityContext:

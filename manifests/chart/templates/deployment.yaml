@@ -57,6 +57,10 @@ spec:
       containers:
         - name: server
           {{- include "kube-tether.container" . | nindent 10 }}
+          {{- with concat (include "kube-tether.receivers" . | fromYamlArray) (.Values.extraEnv | default list) }}
+          env:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
           args:
             - serve
             - "--namespace={{ .Release.Namespace }}"

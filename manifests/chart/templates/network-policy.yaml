@@ -40,4 +40,20 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     {{- end }}
+    {{- if or $policy.receivers (include "kube-tether.receivers" .) }}
+    - ports:
+        {{- range $policy.receiverPorts | default (list 443 9093) }}
+        - port: {{ . }}
+        {{- end }}
+      {{- with $policy.receivers }}
+      to:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    # A receiver has a name to look up. OpenShift's DNS pods listen on 5353.
+    - ports:
+        {{- range list 53 5353 }}
+        - { port: {{ . }}, protocol: UDP }
+        - { port: {{ . }}, protocol: TCP }
+        {{- end }}
+    {{- end }}
 {{- end }}

@@ -65,6 +65,14 @@ rules:
   {{- . | nindent 2 }}
   {{- end }}
 
+  # The history. RBAC cannot limit a create to one name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [kube-tether-history]
+    verbs: [get]
   - apiGroups: [""]
     resources: [events]
     verbs: [list, create]

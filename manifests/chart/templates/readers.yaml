@@ -39,7 +39,7 @@ rules:
     verbs: [get]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [kube-tether-pause, kube-tether-approvals]
+    resourceNames: [kube-tether-pause, kube-tether-approvals, kube-tether-history]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

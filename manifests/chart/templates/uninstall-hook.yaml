@@ -31,5 +31,9 @@ spec:
       containers:
         - name: uninstall
           {{- include "kube-tether.container" . | nindent 10 }}
+          {{- with .Values.extraEnv }}
+          env:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
           args: [uninstall, --yes, --namespace, {{ .Release.Namespace | quote }}]
 {{- end }}

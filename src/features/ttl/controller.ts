@@ -5,13 +5,7 @@ import type { Guard } from '../../engine/guards.js';
 import { MarkKeeper } from '../../engine/mark-keeper.js';
 import { ObjectMemory, ObjectQueue } from '../../engine/per-object.js';
 import { SharedReads } from '../../kube/queue/shared-reads.js';
-import {
-  deployOn,
-  evidenceMark,
-  sessionOn,
-  withoutForgedSession,
-  withSession,
-} from '../../lifetimes/evidence-marks.js';
+import { deployOn, sessionOn, withoutForgedSession, withSession } from '../../lifetimes/evidence-marks.js';
 import type { Deploy } from '../../model/evidence.js';
 import { WORKLOAD_KINDS } from '../../model/kinds.js';
 import { changes } from '../../model/metadata-edit.js';
@@ -20,6 +14,7 @@ import type { ObjectIndex } from '../../model/object-index.js';
 import { controllerOf, isPod, isTerminating, type KubeObject, namespaceOf } from '../../model/objects.js';
 import type { Plan } from '../../model/plan.js';
 import { isManaged, type Scope } from '../../model/scope.js';
+import { signedMark } from '../../model/signed-marks.js';
 import {
   deployAtFirstSight,
   deployIn,
@@ -120,7 +115,7 @@ export class DeployWatch implements Reconciler, Guard {
     if (wait > 0) return wait;
     const stored = deploy && { at: deploy.at, what: deploy.what, digest: digestOf(object, cache.index) };
     const annotations = {
-      [MARKS.lastDeploy]: stored && evidenceMark(object, MARKS.lastDeploy, stored, key),
+      [MARKS.lastDeploy]: stored && signedMark(object, MARKS.lastDeploy, stored, key),
       ...withoutForgedSession(object, key),
     };
     if (changes(object, { annotations })) this.#storedAt.set(object.uid, now());

@@ -12,9 +12,10 @@ import { IDLE_TTL } from './idle-ttl.js';
 import { mayExpire } from './own-lifetime.js';
 import { TTL } from './ttl.js';
 
-/** What the cluster and Helm keep for themselves. */
+/** What the cluster, Helm and we keep for themselves. */
 const KEPT_BY_OTHERS: Partial<Record<Kind, RegExp>> = {
-  ConfigMap: /^(kube-root-ca\.crt|openshift-service-ca\.crt|istio-ca-root-cert)$|^sh\.helm\.release\./,
+  ConfigMap:
+    /^(kube-root-ca\.crt|openshift-service-ca\.crt|istio-ca-root-cert|kube-tether-history)$|^sh\.helm\.release\./,
   Secret: /^sh\.helm\.release\.|^(default|builder|deployer)-(dockercfg|token)-/,
   ServiceAccount: /^(default|builder|deployer)$/,
 };
@@ -22,6 +23,7 @@ const KEPT_BY_OTHERS: Partial<Record<Kind, RegExp>> = {
 export const DEFAULT_TTL: Lifetime = {
   key: 'default-ttl',
   reason: 'TtlExpired',
+  endsInSleep: true,
   cappedBy: ['ttl'],
   clock(scope, { index }) {
     const { object } = scope;
@@ -54,7 +56,10 @@ export const DEFAULT_TTL: Lifetime = {
     const isMeant = value && (defaultFor(value, object.kind) ?? NEVER) < NEVER && !ownLifetimeOf(object);
     if (!isMeant || controllerOf(object)) return undefined;
     if (hasOwner(object)) return 'it has an owner';
-    return whyLeftToTool(object) ?? (isKeptByOthers(object) ? 'the cluster or Helm keeps it for itself' : undefined);
+    return (
+      whyLeftToTool(object) ??
+      (isKeptByOthers(object) ? 'the cluster, Helm or kube-tether keeps it for itself' : undefined)
+    );
   },
   whyVoid(scope) {
     const words = [...(resolveUncapped(scope, 'default-ttl').value?.keys() ?? [])];

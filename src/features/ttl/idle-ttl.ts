@@ -9,6 +9,7 @@ import { mayExpire, whyNoOwnLifetime } from './own-lifetime.js';
 export const IDLE_TTL: Lifetime = {
   key: 'idle-ttl',
   reason: 'TtlExpired',
+  endsInSleep: true,
   cappedBy: ['ttl'],
   clock(scope, facts) {
     const { object } = scope;

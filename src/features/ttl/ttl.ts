@@ -7,6 +7,7 @@ import { mayExpire, whyNoOwnLifetime } from './own-lifetime.js';
 export const TTL: Lifetime = {
   key: 'ttl',
   reason: 'TtlExpired',
+  endsInSleep: true,
   isObeyedAsTyped: true,
   clock(scope, facts) {
     const { object } = scope;

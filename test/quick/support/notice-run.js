@@ -1,6 +1,6 @@
 // One random run of the real controllers, in memory and in virtual time. notice-oracle.js judges it.
 import fc from 'fast-check';
-import { evidenceMark } from '#dist/src/lifetimes/evidence-marks.js';
+import { signedMark } from '#dist/src/model/signed-marks.js';
 import { ours } from '../../support/policy-cases.js';
 import { justStarted, kubeletsOf } from './kubelets.js';
 import { lead } from './leader.js';
@@ -142,7 +142,7 @@ export function play(build, { ceilings, brake, births, steps }) {
     /** As a replica records it. */
     function connect({ object }, key = 'key') {
       const session = { at: Math.ceil(now()) * 1000, pod: object.metadata.name };
-      const mark = evidenceMark(object.metadata, 'kube-tether.io/last-session', session, key);
+      const mark = signedMark(object.metadata, 'kube-tether.io/last-session', session, key);
       edit({ object }, { annotations: ours({ 'last-used': stamp(), 'last-session': mark }) }, 'kube-tether');
     }
 

@@ -58,6 +58,11 @@ export class BrakeGuard implements Guard, Reconciler {
     this.#rushes.set(object.namespace, { from: this.#rushes.get(object.namespace)?.from ?? now, to: now });
   }
 
+  /** A clause that reads after "since". */
+  whyHeld(scope: Scope, plan: Plan): string | undefined {
+    return (brakeableUntil(plan) ?? 0) > this.#context.now() ? this.#brake.excessOver(scope) : undefined;
+  }
+
   holds(scope: Scope, plan: Plan): Hold | undefined {
     const { cache, sweeps } = this.#context;
     const { object } = scope;

@@ -8,6 +8,7 @@ import { endedBy } from '../../../model/ended-by.js';
 import { changes } from '../../../model/metadata-edit.js';
 import { MARKS } from '../../../model/names.js';
 import { describeOutdated, outdatedReference } from '../../../model/references.js';
+import { isRemoval } from '../../../model/plan.js';
 import { KEYS } from '../../../model/settings.js';
 import { missedOwnerEdit } from '../reference.js';
 
@@ -34,8 +35,8 @@ export function followMissedEdits(context: Context): Reconciler & Guard {
       if (changes(object, missedOwnerEdit(scope))) queue.put(object);
     },
     holds({ object }, plan) {
-      if (plan.action !== 'delete' || object.kind === 'Namespace') return undefined;
-      const moving = endedBy(object, plan, context.cache.index).slice(1).find(outdatedReference);
+      if (!isRemoval(plan) || object.kind === 'Namespace') return undefined;
+      const moving = endedBy(object, { action: 'delete' }, context.cache.index).slice(1).find(outdatedReference);
       return moving && { retryAt: context.now() + SECOND, unseen: describeOutdated(moving) };
     },
   };

@@ -6,7 +6,7 @@ import { MarkKeeper } from '../../../engine/mark-keeper.js';
 import { ObjectMemory, ObjectQueue } from '../../../engine/per-object.js';
 import type { KubeletMetrics } from '../../../kube/kubelets.js';
 import type { End } from '../../../lifetimes/end.js';
-import { evidenceMark, lifeOn, sessionOn, usedIn, withoutForgedSession } from '../../../lifetimes/evidence-marks.js';
+import { lifeOn, sessionOn, usedIn, withoutForgedSession } from '../../../lifetimes/evidence-marks.js';
 import type { Bulletin, SessionCount } from '../../../model/bulletin.js';
 import type { Life } from '../../../model/evidence.js';
 import { MARKS } from '../../../model/names.js';
@@ -14,6 +14,7 @@ import { controllerOf, isPod, isTerminating, type KubeObject } from '../../../mo
 import type { Plan } from '../../../model/plan.js';
 import { hasScratchLabel } from '../../../model/pod-roles.js';
 import { isManaged, type Scope } from '../../../model/scope.js';
+import { signedMark } from '../../../model/signed-marks.js';
 import { isRunEnd } from '../detached.js';
 import { isLiveRun, measurablePodsOf, nodesOf, runOf } from '../runs.js';
 import { describeUnread } from '../scratch-ttl.js';
@@ -189,7 +190,7 @@ export class RunWatch implements Reconciler, Guard {
 
     const { stored } = watched;
     const marks = {
-      [MARKS.life]: Object.values(stored).some(Boolean) ? evidenceMark(run, MARKS.life, stored, key) : undefined,
+      [MARKS.life]: Object.values(stored).some(Boolean) ? signedMark(run, MARKS.life, stored, key) : undefined,
       [MARKS.detachedSince]: stored.aloneSince === undefined ? undefined : formatTime(stored.aloneSince),
       ...withoutForgedSession(run, key),
     };

@@ -1,0 +1,41 @@
+// The commands that a message advises. None keeps an object for ever.
+import { DAY } from '../base/duration.js';
+import { commandLine, nameOf } from '../base/text.js';
+import { formatTime } from '../base/time.js';
+import type { ObjectIndex } from './object-index.js';
+import { isLive, isParent, isTerminating, kubectl, type KubeObject } from './objects.js';
+import { KEYS } from './settings.js';
+
+/** Keeps it through the day after `end`. Helm and GitOps tools do not own that key, so they neither undo it nor trip over it. */
+export function keepCommand(object: KubeObject, end: number): string[] {
+  const day = formatTime(end + DAY).slice(0, 10);
+  return kubectl(object, 'annotate', '--overwrite', typedName(object), `${KEYS['keep-until']}=${day}`);
+}
+
+export function wakeCommand(object: KubeObject): string {
+  return commandLine('tether', 'keep', typedName(object), '1d', ...(object.namespace ? ['-n', object.namespace] : []));
+}
+
+/** What to put a `keep-until` on. A tenant may not edit a Namespace, but a parent in it keeps it just as well. */
+export function handleOn(object: KubeObject, index: ObjectIndex): KubeObject {
+  return (object.kind === 'Namespace' && topParentsIn(object, index)[0]) || object;
+}
+
+/** The oldest first, but Jobs last, since they come and go. */
+export function topParentsIn(namespace: KubeObject, index: ObjectIndex): KubeObject[] {
+  const isTop = (each: KubeObject): boolean =>
+    isParent(each) && each.ownerReferences.length === 0 && isLive(each) && !isTerminating(each);
+  return index
+    .inNamespace(namespace.name)
+    .filter(isTop)
+    .sort(
+      (a, b) =>
+        Number(a.kind === 'Job') - Number(b.kind === 'Job') ||
+        (a.createdAt ?? 0) - (b.createdAt ?? 0) ||
+        (nameOf(a) < nameOf(b) ? -1 : 1),
+    );
+}
+
+function typedName(object: KubeObject): string {
+  return nameOf({ ...object, name: object.name || 'NAME' });
+}

@@ -13,6 +13,7 @@ import { PauseGuard } from './features/brake/controller/pause-guard.js';
 import type { History } from './features/history/controller.js';
 import { Notifier, type Receivers } from './features/notify/controller/notifier.js';
 import { Outbox } from './features/notify/controller/outbox.js';
+import type { Send } from './features/notify/controller/sender.js';
 import { reportBreaches } from './features/one-at-a-time/controller/breach-reports.js';
 import { ClaimJanitor } from './features/one-at-a-time/controller/claim-janitor.js';
 import { RolloutTurns } from './features/one-at-a-time/controller/rollout-turns.js';
@@ -41,8 +42,8 @@ import { storedProblems } from './validation/stored.js';
 /** Where what is done is recorded and told. */
 export interface Audience {
   readonly history?: History;
-  readonly notifyUrl?: URL;
-  readonly alertmanagerUrl?: URL;
+  readonly notify?: Send;
+  readonly alertmanager?: Send;
 }
 
 /**
@@ -57,12 +58,12 @@ export function startControllers(
   kubelets: KubeletMetrics,
   kinds: NamedKinds,
   key: string,
-  { history, notifyUrl, alertmanagerUrl }: Audience = {},
+  { history, notify, alertmanager }: Audience = {},
 ): () => Bulletin {
   let { lastLeader } = term;
   let parts: (() => Bulletin)[] = [];
   const events = new EventRecorder({ client: client.guardedBy(() => term.check()), log, signal: term.signal });
-  const outbox = notifyUrl && new Outbox({ client, log, signal: term.signal }, notifyUrl, lastLeader?.bulletin.notify);
+  const outbox = notify && new Outbox({ client, log, signal: term.signal }, notify, lastLeader?.bulletin.notify);
   const lasting = {
     log,
     cache,
@@ -91,7 +92,7 @@ export function startControllers(
     runReconcilers({ ...lasting, ...start, client: guarded, live, signal, sweeps: new Set(), publish }, kubelets, {
       history,
       outbox,
-      alertmanagerUrl,
+      alertmanager,
     });
     lastLeader = undefined;
     return controller;
@@ -105,11 +106,11 @@ export function startControllers(
     running = start();
   }, term.signal);
   // The write that frees the Lease says what has been sent by the very end of the term.
-  let notify: Bulletin['notify'];
-  term.signal.addEventListener('abort', () => (notify = outbox?.report()));
+  let sent: Bulletin['notify'];
+  term.signal.addEventListener('abort', () => (sent = outbox?.report()));
   return () =>
     term.signal.aborted
-      ? { notify }
+      ? { notify: sent }
       : parts.reduce<Bulletin>((all, part) => ({ ...all, ...part() }), { notify: outbox?.report() });
 }
 
@@ -128,11 +129,15 @@ function runReconcilers(
   const sleepers = new Sleepers(context, replanning);
   const whyBraked = brake.whyHeld.bind(brake);
   const notifier =
-    (receivers.outbox ?? receivers.alertmanagerUrl) && new Notifier(context, receivers, replanning, whyBraked);
+    (receivers.outbox ?? receivers.alertmanager) && new Notifier(context, receivers, replanning, whyBraked);
   const listeners = [history, notifier].filter((each) => each !== undefined);
   const actions = new Actions(context, listeners);
   const asleepSince: Facts['asleepSince'] = (object) => sleepers.asleepSince(object);
-  const pastOf: Facts['pastOf'] = (object) => ({ ...notices.pastOf(object), approvedAt: brake.approvedAt(object) });
+  const pastOf: Facts['pastOf'] = (object) => ({
+    ...notices.pastOf(object),
+    approvedAt: brake.approvedAt(object),
+    heldAt: scheduler.lastHeldAt(object),
+  });
   const lifeOf: Facts['lifeOf'] = (run) => runs.lifeOf(run);
   const deployOf: Facts['deployOf'] = (object) => deploys.deployOf(object);
   const planning: Planning = new Planning(context, PLANNERS, (object) => ({
@@ -143,7 +148,6 @@ function runReconcilers(
     asleepSince,
     pastOf,
   }));
-  notices.takeOver();
   const turns = new RolloutTurns(context);
   // The guards among them are asked in this order.
   const parts: (Reconciler & Guard)[] = [
@@ -166,6 +170,7 @@ function runReconcilers(
   ];
   const guards = parts.filter((part) => 'holds' in part || 'confirm' in part);
   const scheduler: ActionScheduler = new ActionScheduler(context, actions, planning, guards);
+  notices.takeOver();
   const replan = feed(context, planning, affectedBy, [...parts, ...listeners, scheduler]);
 }
 

@@ -6,7 +6,7 @@ import t from 'tap';
 
 const FILE_TIMEOUT_S = 900;
 /** These load both cores, so they run after the rest. */
-const LAST = ['packaging', 'large-clusters', 'overload'].map((name) => `test/cluster/${name}.test.js`);
+const LAST = ['packaging', 'large-clusters', 'overload', 'wave'].map((name) => `test/cluster/${name}.test.js`);
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

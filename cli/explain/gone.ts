@@ -42,11 +42,11 @@ export async function explainGone(
 }
 
 function linesOf(entry: Entry): string[] {
-  const { at, message, createdBy, setBy, setting = 'lifetime' } = entry;
+  const { at, message, createdBy, setBy } = entry;
   const freed = describeFreedBy(entry);
   const facts = [
     createdBy && `Created by ${createdBy}.`,
-    setBy && `Its ${setting} was set by ${setBy}.`,
+    setBy && `Its lifetime was last set by ${setBy}.`,
     freed && `That freed ${freed}.`,
   ].filter(Boolean);
   return [`  - ${at}: ${message}`, ...(facts.length > 0 ? [`      ${facts.join(' ')}`] : [])];

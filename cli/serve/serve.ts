@@ -9,6 +9,8 @@ import type { Certificate } from '../../certs/issue.js';
 import { serveMountedCertificate } from '../../certs/mounted-certificate.js';
 import { startControllers } from '../../src/controllers.js';
 import { History } from '../../src/features/history/controller.js';
+import { alertsUrl } from '../../src/features/notify/alerts.js';
+import { senderTo } from '../../src/features/notify/controller/sender.js';
 import { ClaimStore } from '../../src/features/one-at-a-time/controller/claim-store.js';
 import { describeIgnoreFlag } from '../../src/inspect/health.js';
 import { KubeClient } from '../../src/kube/api/client.js';
@@ -150,6 +152,11 @@ function electionFor(
   const kubelets = options.url
     ? throughNodeProxy(runtime.client)
     : directly(runtime.client, { namespace, caFile, insecureTls });
+  const audience = {
+    history,
+    notify: notifyUrl && senderTo(notifyUrl),
+    alertmanager: alertmanagerUrl && senderTo(alertsUrl(alertmanagerUrl)),
+  };
   let leaderSays = (): Bulletin => ({});
   return new LeaderElection(runtime, {
     ...cache.installation,
@@ -160,11 +167,7 @@ function electionFor(
     lead(term) {
       kinds.lead(runtime.client.clock.now() + settleMs);
       registration.keepRepaired(term);
-      leaderSays = startControllers(runtime, term, cache, tuning, kubelets, kinds, key(), {
-        history,
-        notifyUrl,
-        alertmanagerUrl,
-      });
+      leaderSays = startControllers(runtime, term, cache, tuning, kubelets, kinds, key(), audience);
     },
   });
 }

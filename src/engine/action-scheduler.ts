@@ -74,6 +74,10 @@ export class ActionScheduler implements Reconciler {
     for (const object of this.#holds.in(only)) this.#queue.put(object);
   };
 
+  lastHeldAt(object: KubeObject): number | undefined {
+    return this.#holds.lastHeldAt(object);
+  }
+
   /** A change to the object is worth a new try, except while it shows our own report of the refusal. */
   #retryAt(object: KubeObject, { id, action, spared }: Plan): number {
     const cooldown = this.#cooldowns.get(object.uid)?.get(id);

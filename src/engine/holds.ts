@@ -22,10 +22,11 @@ interface Held {
 export class Holds {
   readonly #context: Context;
   readonly #held: ObjectMemory<Held>;
+  readonly #endedAt: ObjectMemory<number>;
 
   constructor(context: Context, guards: readonly Guard[]) {
     this.#context = context;
-    this.#held = new ObjectMemory(context);
+    [this.#held, this.#endedAt] = [new ObjectMemory(context), new ObjectMemory(context)];
     const amountBy = (by: string): number => [...this.#held.values()].filter(({ shown }) => shown?.by === by).length;
     readAtScrape(metrics.heldActions, context.signal, () =>
       Object.fromEntries(guards.map(({ shownBy: by = 'unseen' }) => [by, amountBy(by)])),
@@ -60,6 +61,10 @@ export class Holds {
   }
 
   remove({ uid }: KubeObject): void {
-    this.#held.delete(uid);
+    if (this.#held.delete(uid)) this.#endedAt.set(uid, this.#context.now());
+  }
+
+  lastHeldAt({ uid }: KubeObject): number | undefined {
+    return this.#held.has(uid) ? this.#context.now() : this.#endedAt.get(uid);
   }
 }

@@ -39,13 +39,12 @@ export function warnOfDeploy(admission: Admission, snapshotOf: () => Snapshot): 
     const scope = scopeIn(snapshot, subject);
     const ends = endsOf(scope, supposed);
     const [asleep, next] = [sleepEndIn(ends), ends.find(isAnnounced)];
-    const handle = subject.kind === 'Namespace' ? object : subject;
     if (asleep?.sleep) {
-      const sleep = { ...asleep.sleep, wake: adviceFor(asleep, handle) };
+      const sleep = { ...asleep.sleep, wake: adviceFor(scope, asleep, [object]) };
       return `this does not wake ${nameOf(subject)}. ${describeSleep(subject, sleep).replace(nameOf(subject), 'It')}`;
     }
     const isNear = deploy && next && subject.kind === 'Namespace' && warnedFrom(scope, next) <= now;
-    return isNear ? describeEnd(scope, next, handle) : [];
+    return isNear ? describeEnd(scope, next, [object]) : [];
   }
   const subjects = new Set([...(isMarked ? [object] : []), ...above, ...(isMortal && namespace ? [namespace] : [])]);
   return { warnings: [...subjects].flatMap(warningAbout) };

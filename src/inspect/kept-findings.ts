@@ -23,7 +23,7 @@ export function keptPastItsEnd(scope: Scope, snapshot: Snapshot): Sign | undefin
   const facts = { ...factsIn(snapshot), index: inside ? withoutIgnores(index.inNamespace(object.name)) : index };
   const wasDue = ({ kept, due }: End): number => kept?.was ?? due;
   const plan = endsOf({ ...scope, object: heeded }, facts).find(
-    (end) => wasDue(end) <= now && (ignoredBy ?? end.due > now),
+    (end) => wasDue(end) <= now && !end.sleep?.since && (ignoredBy ?? end.due > now),
   );
   const by = ignoredBy ?? plan?.kept?.by;
   if (!plan || !by) return undefined;

@@ -1,6 +1,6 @@
 import { NEVER } from '../base/duration.js';
 import { commandLine, nameOf } from '../base/text.js';
-import { keepCommand, wakeCommand } from '../model/keep-advice.js';
+import { handleOn, keepCommand, wakeCommand } from '../model/keep-advice.js';
 import type { KubeObject } from '../model/objects.js';
 import { describeFate, describeOrigin } from '../model/plan-text.js';
 import { resolve, type Scope } from '../model/scope.js';
@@ -22,15 +22,18 @@ export function warnedFrom(scope: Scope, { at }: End): number {
   return at - (resolve(scope, 'expiry-notice').value ?? NEVER);
 }
 
-/** The command that keeps it by a `keep-until` on `handle`, unless a ceiling allows no more. */
-export function adviceFor({ at, earliest, terms, setting, sleep }: End, handle: KubeObject): string | undefined {
+/** The command that keeps it, unless a ceiling allows no more. For a Namespace it names one of the objects `inside`. */
+export function adviceFor(scope: Scope, end: End, inside: readonly KubeObject[]): string | undefined {
+  const { at, earliest, terms, setting, sleep } = end;
+  const handle = handleOn(scope, earliest, inside);
   if (sleep?.since) return sleep.wake && wakeCommand(handle);
   const isCapped = setting.cappedBy !== undefined || (at < NEVER && boundUnder(terms, terms.from) <= at);
   return isCapped ? undefined : commandLine(...keepCommand(handle, earliest));
 }
 
 /** For the Events `TtlSet` and `ExpiresSoon`. */
-export function describeEnd({ object, mode }: Scope, end: End, handle: KubeObject): string {
+export function describeEnd(scope: Scope, end: End, inside: readonly KubeObject[]): string {
+  const { object, mode } = scope;
   const { at, due, kept, setting, sleep } = end;
   const fate = mode === 'audit' ? `Audit: ${nameOf(object)} would` : `${nameOf(object)} will`;
   const { key, cappedBy } = setting;
@@ -42,6 +45,6 @@ export function describeEnd({ object, mode }: Scope, end: End, handle: KubeObjec
       ? `, and ${describeFate({ action: 'delete', at: sleep.until })}`
       : '';
   const origin = key !== 'ttl' || cappedBy ? ` ${describeOrigin(setting)}` : '';
-  const advice = adviceFor(end, handle);
+  const advice = adviceFor(scope, end, inside);
   return `${fate} be ${describeFate({ action: end.action, at })}, when ${when}${sequel}.${origin}${advice ? ` To keep it: ${advice}` : ''}`;
 }

@@ -5,7 +5,7 @@ import type { Context, Reconciler } from '../engine/context.js';
 import type { Guard, Hold } from '../engine/guards.js';
 import { MarkKeeper } from '../engine/mark-keeper.js';
 import { ObjectMemory, ObjectQueue } from '../engine/per-object.js';
-import { handleOn, topParentsIn } from '../model/keep-advice.js';
+import { topParentsIn } from '../model/keep-advice.js';
 import { idOf, isNamedKind, KINDS } from '../model/kinds.js';
 import { LEDGER_LEASE, MARKS } from '../model/names.js';
 import { isTerminating, type KubeObject } from '../model/objects.js';
@@ -87,9 +87,10 @@ export class Notices implements Reconciler, Guard {
     const isMarked = (annotations?.[MARKS.terms] ?? annotations?.[MARKS.expires]) !== undefined;
     if (isMarked || promised !== NO_END || ends.some(isAnnounced)) this.#queue.put(object);
     const [first] = ends.filter(({ reason, at }) => reason === 'TtlExpired' && at < NEVER);
-    const { cache, events } = this.#context;
-    if (first && !first.sleep?.since)
-      events.record(object, 'Normal', 'TtlSet', describeEnd(scope, first, handleOn(object, cache.index)));
+    const { cache, events, now } = this.#context;
+    // Once a sleep is due, other Events speak of it.
+    if (first && !first.sleep?.since && !(first.sleep && first.at <= now()))
+      events.record(object, 'Normal', 'TtlSet', describeEnd(scope, first, topParentsIn(scope, cache.index)));
   }
 
   /** A notice that nobody could see is none. A ceiling holds all the same, since a tenant can make a write fail. */
@@ -108,11 +109,12 @@ export class Notices implements Reconciler, Guard {
     const overstayFrom = jumpedMs > 0 ? undefined : lastLeader?.bulletin.overstays?.[uid];
     const promised = promisedOn(object, key);
     this.#pasts.set(uid, { promised, overstayFrom, jumpedMs });
-    if (promised || !lastLeader || createdAt > lastLeader.renewedAt) return;
+    if (!lastLeader || createdAt > lastLeader.renewedAt) return;
     const { flags, bulletin } = lastLeader;
-    if (isNamedKind(kind) && !bulletin.kinds?.some((each) => idOf(each.group, each.kind) === kind))
-      this.#pasts.delete(uid);
-    else if (!isDeepStrictEqual(flags, cache.installation.flags)) {
+    const wasNamed = bulletin.kinds?.some((each) => each.role !== 'dropped' && idOf(each.group, each.kind) === kind);
+    // Any mark on it is from an earlier time in which its kind was named.
+    if (isNamedKind(kind) && !wasNamed) this.#pasts.delete(uid);
+    else if (!promised && !isDeepStrictEqual(flags, cache.installation.flags)) {
       this.#pasts.set(uid, { overstayFrom, promised: promisedBy(this.#plansOf({ ...cache.scopeOf(object), flags })) });
     }
   }
@@ -157,16 +159,18 @@ export class Notices implements Reconciler, Guard {
     const wait = await this.#marks.keep(object, annotations);
     const past = this.#pasts.get(object.uid);
     if (past && !wait && promised.notice === past.promised?.notice) past.isUnstored = false;
-    return Math.min(wait ?? NEVER, soonAt > now() ? soonAt - now() : RENEW_EVERY_MS);
+    const sleepsIn = first?.action === 'sleep' && first.at > now() ? first.at - now() : NEVER;
+    return Math.min(wait ?? NEVER, sleepsIn, soonAt > now() ? soonAt - now() : RENEW_EVERY_MS);
   }
 
   /** Those who work in a Namespace look at their own parents, and may edit only those. */
   #warn(scope: Scope, end: End): void {
     const { cache, events } = this.#context;
     const { object } = scope;
-    const parents = object.kind === 'Namespace' ? topParentsIn(object, cache.index).slice(0, MOST_PARENTS_WARNED) : [];
-    events.record(object, 'Warning', 'ExpiresSoon', describeEnd(scope, end, parents[0] ?? object));
-    for (const parent of parents) events.record(parent, 'Warning', 'ExpiresSoon', describeEnd(scope, end, parent));
+    const parents = topParentsIn(scope, cache.index);
+    events.record(object, 'Warning', 'ExpiresSoon', describeEnd(scope, end, parents));
+    for (const parent of parents.slice(0, MOST_PARENTS_WARNED))
+      events.record(parent, 'Warning', 'ExpiresSoon', describeEnd(scope, end, [parent]));
   }
 }
 

@@ -9,7 +9,7 @@ import { dueUnder, NO_END, type Promised, type Terms } from '../model/terms.js';
 import { latestKeepOver } from './keep.js';
 import { type Clock, type Doubt, type Lifetime, settingOf } from './lifetime.js';
 import { boundOver, overAt, review, soonerKeys } from './notice.js';
-import { stillAsleepSince, withSleep, withSleepTerms } from './sleep.js';
+import { stillAsleepSince, withAsleep, withSleep, withSleepTerms } from './sleep.js';
 
 /** When one lifetime ends one object. While its clock is waiting, that is as a rule never. */
 export interface End extends Plan {
@@ -52,7 +52,7 @@ export function promisedBy(plans: readonly Plan[]): Promised {
 export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts): End[] {
   const { object, mode } = scope;
   const ends = mode === 'off' || isTerminating(object) ? [] : beforeNotice(lifetimes, scope, facts);
-  if (ends.length === 0 || mode !== 'enforce') return ends.map((end) => withSleep(end, object, facts));
+  if (ends.length === 0 || mode !== 'enforce') return ends.map((end) => withSleep(end, scope, facts));
 
   const now = Math.ceil(facts.now);
   const past = facts.pastOf(object);
@@ -64,8 +64,9 @@ export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
     const isEdited = past.unedited && past.unedited.annotations?.[KEYS[key]] !== object.annotations?.[KEYS[key]];
     return isEdited && now < from + span && from + span <= last;
   });
-  const asleepSince = stillAsleepSince(ends, object, facts);
-  const promised = review(object, terms, { now, length, typedKey, asleepSince, ...past });
+  const marked = stillAsleepSince(ends, object, facts);
+  const reviewed = review(object, terms, { now, length, typedKey, asleepSince: marked, ...past });
+  const promised = withAsleep(reviewed, past.promised, marked);
   const { notice, change } = promised;
   const over = problem && ends.some(({ due }) => due < overAt(notice, length)) ? NEVER : overAt(notice, length);
 
@@ -74,8 +75,8 @@ export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
   const sleeps = ends.some((end) => end.terms.sleep);
   const isOverstaying = over > bound || (sleeps && now >= bound);
   const most = isOverstaying ? Math.min(length, resolve(withDefaultsOnly(scope), 'expiry-notice').value ?? NEVER) : 0;
-  // The wait for an approval takes nothing off its sleep.
-  const from = Math.max(bound, Math.min(past.overstayFrom ?? now, now), sleeps ? (past.approvedAt ?? 0) - most : 0);
+  // The time for which we held it back takes nothing off its sleep.
+  const from = Math.max(bound, Math.min(past.overstayFrom ?? now, now), sleeps ? (past.heldAt ?? 0) - most : 0);
   const overstay = isOverstaying ? { from, to: from + most } : undefined;
   const early = change && isLive(object) ? soonerKeys(terms, change.terms, now) : [];
   return ends.map((end) => {
@@ -90,7 +91,7 @@ export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
       overstay,
       brakeableUntil,
     });
-    return withSleep(end, object, facts, asleepSince, isWaived ? 0 : over);
+    return withSleep(end, scope, facts, promised.asleep, isWaived ? 0 : over);
   });
 }
 

@@ -1,7 +1,7 @@
 // The mark `asleep`, and what a sleep reaches.
 import { NEVER } from '../base/duration.js';
 import { formatTime, timeOf } from '../base/time.js';
-import { type Kind, workloadKindOf } from './kinds.js';
+import { isNamedKind, type Kind, workloadKindOf } from './kinds.js';
 import { MARKS, ORPHAN } from './names.js';
 import { controllerOf, isFinished, isPod, isTerminating, type KubeObject } from './objects.js';
 import type { Scope } from './scope.js';
@@ -18,7 +18,13 @@ export interface Sleep {
   readonly isFinal: boolean;
 }
 
-const STORED: Shape<{ since: string; until?: string; final?: true }> = {
+interface Stored {
+  readonly since: string;
+  readonly until?: string;
+  readonly final?: true;
+}
+
+const STORED: Shape<Stored> = {
   since: isText,
   until: optional(isText),
   final: optional(isTrue),
@@ -31,7 +37,7 @@ export function sleepMark(object: KubeObject, { since, until, isFinal }: Sleep, 
 
 export function sleepOn(object: KubeObject, key?: string): Sleep | undefined {
   // A Deployment copies the mark to its ReplicaSets.
-  const stored = controllerOf(object) ? undefined : readMark(object, MARKS.asleep, STORED, key);
+  const stored = controllerOf(object) ? undefined : readMark<Stored>(object, MARKS.asleep, STORED, key);
   const since = timeOf(stored?.since);
   return since ? { since, until: timeOf(stored?.until) ?? NEVER, isFinal: stored?.final === true } : undefined;
 }
@@ -45,7 +51,10 @@ export function markedAbove({ object, owners, namespace }: Scope): KubeObject[] 
     if (owner.annotations?.[MARKS.asleep] !== undefined) marked.push(owner);
     below = owner;
   }
-  return namespace?.annotations?.[MARKS.asleep] === undefined ? marked : [...marked, namespace];
+  // Once Namespaces are no longer a named kind, nothing would wake one.
+  return namespace?.annotations?.[MARKS.asleep] !== undefined && isNamedKind('Namespace')
+    ? [...marked, namespace]
+    : marked;
 }
 
 /** A pod that a sleep deletes, or refuses. */

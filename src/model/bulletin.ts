@@ -55,6 +55,8 @@ export interface Delivery {
   readonly problem?: string;
   /** All that began until then has been sent, so the next leader does not send it again. */
   readonly toldUntil?: number;
+  /** The next leader cannot find these out again. Their names are not for all who may read the Lease. */
+  readonly untoldDeletes?: number;
 }
 
 /** The attaches, execs and port-forwards that are open on a node, or why that is not known. */

@@ -1,9 +1,10 @@
 // The commands that a message advises. None keeps an object for ever.
-import { DAY } from '../base/duration.js';
+import { DAY, NEVER } from '../base/duration.js';
 import { commandLine, nameOf } from '../base/text.js';
 import { formatTime } from '../base/time.js';
 import type { ObjectIndex } from './object-index.js';
-import { isLive, isParent, isTerminating, kubectl, type KubeObject } from './objects.js';
+import { controllerOf, isLive, isParent, isTerminating, kubectl, type KubeObject } from './objects.js';
+import { lowestCeiling, type Scope } from './scope.js';
 import { KEYS } from './settings.js';
 
 /** Keeps it through the day after `end`. Helm and GitOps tools do not own that key, so they neither undo it nor trip over it. */
@@ -16,17 +17,23 @@ export function wakeCommand(object: KubeObject): string {
   return commandLine('tether', 'keep', typedName(object), '1d', ...(object.namespace ? ['-n', object.namespace] : []));
 }
 
-/** What to put a `keep-until` on. A tenant may not edit a Namespace, but a parent in it keeps it just as well. */
-export function handleOn(object: KubeObject, index: ObjectIndex): KubeObject {
-  return (object.kind === 'Namespace' && topParentsIn(object, index)[0]) || object;
+/**
+ * What to put a `keep-until` on. A tenant may not edit a Namespace, but one of these objects in it keeps it just as well,
+ * for as long as the ceilings allow that object.
+ */
+export function handleOn(scope: Scope, end: number, inside: readonly KubeObject[]): KubeObject {
+  if (scope.object.kind !== 'Namespace') return scope.object;
+  const most = lowestCeiling(scope, 'ttl')?.most ?? NEVER;
+  return inside.find(({ createdAt = end }) => createdAt + most > end) ?? scope.object;
 }
 
-/** The oldest first, but Jobs last, since they come and go. */
-export function topParentsIn(namespace: KubeObject, index: ObjectIndex): KubeObject[] {
+/** None, but in a Namespace. The oldest first, and Jobs last, since they come and go. */
+export function topParentsIn({ object }: Scope, index: ObjectIndex): KubeObject[] {
+  if (object.kind !== 'Namespace') return [];
   const isTop = (each: KubeObject): boolean =>
-    isParent(each) && each.ownerReferences.length === 0 && isLive(each) && !isTerminating(each);
+    isParent(each) && !controllerOf(each) && isLive(each) && !isTerminating(each);
   return index
-    .inNamespace(namespace.name)
+    .inNamespace(object.name)
     .filter(isTop)
     .sort(
       (a, b) =>

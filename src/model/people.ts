@@ -2,7 +2,7 @@
 import { shorten } from '../base/text.js';
 import { MARKS } from './names.js';
 import { controllerOf, type KubeObject } from './objects.js';
-import { type Origin, resolve, type Scope } from './scope.js';
+import { type Origin, resolve, type Scope, topOf } from './scope.js';
 import { MAX_CONTACT_LENGTH } from './setting-forms.js';
 
 /** A user's name as the marks hold it. */
@@ -10,9 +10,9 @@ export function asMarked(name: string | undefined): string | undefined {
   return name ? shorten(name, MAX_CONTACT_LENGTH) : undefined;
 }
 
-/** Of the object, or else of what it belongs to. */
-export function createdBy({ object, owners }: Scope): string | undefined {
-  return [object, ...owners].map((each) => nameIn(each, MARKS.createdBy)).find(Boolean);
+/** For what a controller made, the creator of its top parent. */
+export function createdBy(scope: Scope): string | undefined {
+  return nameIn(topOf(scope), MARKS.createdBy);
 }
 
 export function setBy(setting: Origin | undefined): string | undefined {

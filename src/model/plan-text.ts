@@ -54,7 +54,7 @@ export function describeCause(object: KubeObject, plan: Plan): string {
 
 /** `because` is what holds it, and how that ends. */
 export function describeHold(object: KubeObject, plan: Plan, because: string): string {
-  const brief = { ...plan, because: shorten(plan.because, 400) };
+  const brief = { ...plan, sleep: undefined, because: shorten(plan.because, 400) };
   return `${nameOf(object)} is due to be ${outcomeFor(object, plan)} because ${ending(object, brief, 'is')} It is held, since ${because}.`;
 }
 

@@ -29,6 +29,8 @@ export interface Promised {
   readonly firstSleep?: number;
   /** The last notice. It is over at `to`, or one `expiry-notice` after `from` if that is sooner. */
   readonly notice?: { readonly from: number; readonly to: number };
+  /** Since when it is asleep. */
+  readonly asleep?: number;
   /** The span of a `ttl` that is obeyed as typed. */
   readonly typed?: number;
   /** While it ends sooner than it once did, unapproved: when that last changed, and its ceiling and terms before. */
@@ -44,6 +46,8 @@ export interface Past {
   /** The object before the edit that is being looked at. */
   readonly unedited?: KubeObject;
   readonly approvedAt?: number;
+  /** When a guard last held its plan back. */
+  readonly heldAt?: number;
   /** When its one notice past a ceiling began, or will. */
   readonly overstayFrom?: number;
   /** How far the cluster's clock has jumped since `promised`. */

@@ -153,7 +153,10 @@ await t.test('explain', async (t) => {
   t.match(text.stdout, new RegExp(`teardown-timeout +5m +namespace/${shop.name}\n`));
   t.match(text.stdout, /\(in 1h5\dm\): deployment\/web will be deleted because its ttl of 2h is over/);
   const missing = await tether(['explain', 'deploy/web'], env);
-  t.match(missing, { code: 1, stderr: /^error: there is no deployment\/web in the namespace default\n$/ });
+  t.match(missing, {
+    code: 1,
+    stderr: /^error: there is no deployment\/web in the namespace default, and the history .* has nothing on it\n$/,
+  });
   const partial = await tether(['explain', 'deploy/healthy', '-n', 'leaky'], cluster.as('viewer').env);
   t.match(partial, { code: 2, stdout: /mode: unknown[^]*Unknown: its namespace could not be read/ });
 });

@@ -51,7 +51,7 @@ await t.test('every scene shows its leak and its end, and --keep stays until Ctr
     /=> the pod is Pending.* OK the Job has failed/,
     /=> pod\/db still shows as Running.* OK pod\/db is removed/,
     /=> left behind: pod\/shell, service\/shell .* OK the pod was collected/,
-    /=> left behind: deployment\/pr-42.* OK the environment removed itself/,
+    /=> left behind: deployment\/pr-42.* OK it slept, woke, and removed itself/,
     /=> 2 deployers running at once .* OK 1 deployer running/,
     /=> 5 migrations running at once .* OK 1 migration running/,
     /=> 26 shells deleted .* OK the brake held all 26 deletes/,

@@ -89,7 +89,7 @@ for (const helm of ['helm', 'helm3']) {
       ns,
       ns.name,
       'ExpiresSoon',
-      /when its idle-ttl.* To keep it: .*keep-until=forever/,
+      /when its idle-ttl.* To keep it: .*keep-until=\d{4}-\d\d-\d\d$/,
     );
     const first = Date.parse(/deleted at (\S+),/.exec(message)[1]);
     await eventually('its first end to pass', () => deploy().then(() => Date.now() > first + 3000), { interval: 3000 });
@@ -173,7 +173,7 @@ together('a new default-ttl gives old workloads notice, and leaves what others k
   const created = await ns.kubectl(['create', '-f', '-'], { input: pod('new') });
   t.match(
     created.stderr,
-    /^Warning: .* this pod has no ttl, so it will be deleted at .* namespace\/.* To keep it: .*keep-until=forever\n$/,
+    /^Warning: .* this pod has no ttl, so it will be deleted at .* namespace\/.* To keep it: .*keep-until=\d{4}-\d\d-\d\d\n$/,
   );
   await Promise.all([
     gone(ns, 'Pod', 'new'),

@@ -168,7 +168,7 @@ t.test('every flag that has a use in a cluster has a value, which reaches the se
   const { container } = await rendered(`
     settings: { pending-timeout: 2 hours, image-timeout: 1m, pending-action: Report, scratch-ttl: 2d, finished-ttl: never,
       detached-ttl: 15m, init-timeout: 1h, job-ttl: 1d, failed-ttl: 1w, finished-owners: [Workflow.argoproj.io, Pod],
-      teardown: off, teardown-timeout: 1w, auto-owner: off, ignore: false, default-ttl: 'pods=1d, jobs=7d', expiry-notice: 2d, brake: off, ceilings: 'ttl=7d, ignore=false' }
+      teardown: off, teardown-timeout: 1w, auto-owner: off, ignore: false, default-ttl: 'pods=1d, jobs=7d', expiry-notice: 2d, sleep: off, contact: '#team', brake: off, ceilings: 'ttl=7d, ignore=false' }
     server: { port: 9443, probePort: 9090, bindAddress: '::', settle: 1s, nodeQuarantine: 1m, maxActionsPerMinute: 600000,
       clusterBrake: 1000000, reviewTimeout: 5s, shutdownDelay: 2s, logLevel: DEBUG }
     lifetimeKinds: [secrets]
@@ -185,8 +185,44 @@ t.test('every flag that has a use in a cluster has a value, which reaches the se
   const unset = serveCommand().options.filter(({ long }) => !container.args.some((arg) => arg.startsWith(`${long}=`)));
   t.same(
     unset.map(({ long }) => long),
-    ['--kubeconfig', '--context', '--url', '--cert-dir'],
+    ['--kubeconfig', '--context', '--url', '--cert-dir', '--notify-url', '--alertmanager-url'],
   );
+});
+
+t.test('an address for messages reaches the server as a variable, from the values or from a Secret', async (t) => {
+  const server = { notifyUrl: 'https://chat.example/$(A)\n', alertmanagerUrlSecret: { name: 'receivers' } };
+  const extraEnv = [{ name: 'NO_PROXY', value: '.svc' }];
+  const { container, find } = await rendered({ server, extraEnv, networkPolicy: { enabled: true } });
+  t.same(container.env, [
+    { name: 'TETHER_ALERTMANAGER_URL', valueFrom: { secretKeyRef: { name: 'receivers', key: 'url' } } },
+    { name: 'TETHER_NOTIFY_URL', value: 'https://chat.example/$$(A)' },
+    ...extraEnv,
+  ]);
+  t.notMatch(container.args.join(), /url/i);
+  t.same(find('Job').spec.template.spec.containers[0].env, extraEnv, 'the uninstall hook needs no Secret');
+  const ports = find('NetworkPolicy')
+    .spec.egress.slice(2)
+    .map(({ ports }) => ports.map(({ port }) => port));
+  t.same(
+    ports,
+    [
+      [443, 9093],
+      [53, 53, 5353, 5353],
+    ],
+    'the way to them is open',
+  );
+
+  const other = await rendered({ server: { notifyUrlSecret: { name: 'chat', key: 'hook' } } });
+  t.same(other.container.env, [
+    { name: 'TETHER_NOTIFY_URL', valueFrom: { secretKeyRef: { name: 'chat', key: 'hook' } } },
+  ]);
+  await t.rejects(
+    rendered({ server: { notifyUrl: 'chat.example/token' } }),
+    /^(?![^]*token)[^]*server.notifyUrl is not valid/,
+  );
+  await t.rejects(rendered({ server: { ...server, notifyUrlSecret: { name: 'chat' } } }), /are both set/);
+  await t.rejects(rendered({ settings: { sleep: 'never' } }), /settings.sleep: "never" is not valid/);
+  await t.rejects(rendered({ settings: { contact: 'é'.repeat(201) } }), /longer than 200/);
 });
 
 t.test('the way to the kubelets is open unless they are not read, and their account can be left out', async (t) => {

@@ -6,7 +6,7 @@ import { leftOf } from '../left-behind.js';
 import type { Side } from '../side.js';
 import { replicated } from '../workloads.js';
 
-const SECONDS = { life: 4, sleep: 12, kept: 8 };
+const SECONDS = { life: 4, sleep: 15, kept: 6 };
 const PATIENCE_MS = 30 * SECOND;
 
 export const previewEnvironment: Act = {

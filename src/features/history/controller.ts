@@ -2,7 +2,7 @@ import { MINUTE } from '../../base/duration.js';
 import { messageOf } from '../../base/errors.js';
 import { entry } from '../../base/maps.js';
 import type { Reconciler } from '../../engine/context.js';
-import { isAbsent, isRefusal } from '../../kube/api/api-error.js';
+import { hasCode, isRefusal } from '../../kube/api/api-error.js';
 import type { Runtime } from '../../kube/api/runtime.js';
 import { WorkQueue } from '../../kube/queue/work-queue.js';
 import { KINDS } from '../../model/kinds.js';
@@ -71,8 +71,8 @@ export class History implements Reconciler {
     try {
       await this.#add(home, [...written]);
     } catch (error) {
-      if (!isRefusal(error) && !isAbsent(error)) throw error;
-      const isOver = isAbsent(error) || /being terminated/.test(messageOf(error));
+      const isOver = isNamespaceGone(error);
+      if (!isOver && !isRefusal(error)) throw error;
       if (!isOver) log.warn({ namespace: home, error: messageOf(error) }, 'the history cannot be written');
       if (!isOver && client.clock.now() < Date.parse(oldest.at) + RETRY_REFUSED_MS.for) return RETRY_REFUSED_MS.every;
       result = 'dropped';
@@ -107,4 +107,12 @@ export class History implements Reconciler {
     if (rest.length > 0) this.#waiting.set(home, rest);
     else this.#waiting.delete(home);
   }
+}
+
+function isNamespaceGone(error: unknown): boolean {
+  if (hasCode(error, 404)) return error.status.details?.kind === 'namespaces';
+  return (
+    hasCode(error, 403) &&
+    (error.status.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating') ?? false)
+  );
 }

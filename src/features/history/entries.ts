@@ -16,6 +16,8 @@ export const KEPT_FOR_MS = 30 * DAY;
 export const MOST_ENTRIES = { live: 1000, finished: 100 };
 /** A ConfigMap takes 1 MiB. */
 const MOST_BYTES = 800_000;
+/** Twice what we write. Half a million short lines that are no JSON would stall the leader for seconds. */
+const MOST_LINES_READ = 2 * (MOST_ENTRIES.live + MOST_ENTRIES.finished);
 const LONGEST = { message: 1024, other: 400 };
 
 export interface Entry {
@@ -56,8 +58,9 @@ export function entryFor(scope: Scope, plan: Plan, freed: Requests, now: number)
 /** A line that is no entry is passed over. Only the service's own ConfigMap can speak of other namespaces. */
 export function entriesIn(map: RawConfigMap | undefined, ownNamespace: string, now: number): Entry[] {
   const home = map?.metadata?.namespace;
-  return (map?.data?.[ENTRIES_KEY] ?? '').split('\n').flatMap((line) => {
-    const entry = line.trimStart().startsWith('{') ? entryIn(parseRecord(line)) : undefined;
+  const lines = map?.data?.[ENTRIES_KEY]?.match(/\{[^\n]*/g) ?? [];
+  return lines.slice(-MOST_LINES_READ).flatMap((line) => {
+    const entry = entryIn(parseRecord(line));
     const at = timeOf(entry?.at) ?? 0;
     const isPossible = at > now - KEPT_FOR_MS && at < now + MINUTE && [ownNamespace, entry?.namespace].includes(home);
     return entry && isPossible ? entry : [];

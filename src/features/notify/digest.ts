@@ -34,7 +34,11 @@ export function digestOf(news: readonly News[], omitted: Omitted): { text: strin
     lines.push(line);
   }
   const more =
-    total > lines.length ? [`And ${total - lines.length} more: see \`tether plan\` and \`tether history -A\`.`] : [];
+    total > lines.length
+      ? [
+          `${lines.length > 0 ? `And ${total - lines.length} more: see` : 'See'} \`tether plan\` and \`tether history -A\`.`,
+        ]
+      : [];
   return {
     text: [`${NAME}: ${summary.join(', ')}`, ...lines, ...more].join('\n'),
     items: news.map(({ namespace, object, event, at, next, contact, message }) => ({

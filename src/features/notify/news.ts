@@ -4,7 +4,7 @@ import { nameOf, printable, shorten } from '../../base/text.js';
 import { latest } from '../../base/time.js';
 import { adviceFor, describeEnd, isAnnounced, warnedFrom } from '../../lifetimes/announce.js';
 import { type End, isEnd, sleepEndIn } from '../../lifetimes/end.js';
-import { handleOn } from '../../model/keep-advice.js';
+import { topParentsIn } from '../../model/keep-advice.js';
 import type { ObjectIndex } from '../../model/object-index.js';
 import { isLive, namespaceOf } from '../../model/objects.js';
 import { contactOf } from '../../model/people.js';
@@ -48,8 +48,8 @@ export function standingOf(scope: Scope, plans: readonly Plan[], moment: Moment)
   const asleep = sleepEndIn(plans)?.sleep;
   if (from > now && !asleep) return { news: [], changesAt: from };
 
-  const handle = handleOn(object, index);
-  const [next, advice, braked] = [{ action, at }, adviceFor(end, handle), at <= now && whyBraked(end)];
+  const inside = topParentsIn(scope, index);
+  const [next, advice, braked] = [{ action, at }, adviceFor(scope, end, inside), at <= now && whyBraked(end)];
   const news: News[] = [];
   if (asleep) {
     const sleep = about(scope, 'sleep', asleep.since ?? now, describeSleep(object, asleep));
@@ -58,7 +58,7 @@ export function standingOf(scope: Scope, plans: readonly Plan[], moment: Moment)
   if (braked) news.push({ ...about(scope, 'brake', at, describeHold(object, end, braked)), next });
   // The news of a sleep that is shorter than a notice has said it all.
   else if (from <= now && from > (asleep?.since ?? 0))
-    news.push({ ...about(scope, 'notice', from, describeEnd(scope, end, handle)), next, advice });
+    news.push({ ...about(scope, 'notice', from, describeEnd(scope, end, inside)), next, advice });
   return { news, changesAt: from > now ? from : at };
 }
 

@@ -1,7 +1,8 @@
+import { SECOND } from '../../base/duration.js';
 import { commandLine, nameOf } from '../../base/text.js';
 import { type Admission, deny, type Verdict } from '../../model/admission.js';
 import { isRefusedInSleep, isReplica, isStoppedBySleep, markedAbove, sleepOn } from '../../model/asleep.js';
-import { keepCommand, wakeCommand } from '../../model/keep-advice.js';
+import { handleOn, keepCommand, wakeCommand } from '../../model/keep-advice.js';
 import { isParent, isTerminating, type KubeObject } from '../../model/objects.js';
 import { describeSleep } from '../../model/plan-text.js';
 import type { Facts, Plan } from '../../model/plan.js';
@@ -16,8 +17,10 @@ function sleeperOver(scope: Scope, facts: Pick<Facts, 'asleepSince'>): KubeObjec
 export function planForSleepingPod(scope: Scope, facts: Facts): Plan | undefined {
   const sleeper = isReplica(scope.object) ? sleeperOver(scope, facts) : undefined;
   if (!sleeper || isTerminating(sleeper)) return undefined;
+  // That time is rounded up.
+  const at = (facts.asleepSince(sleeper) ?? 0) - SECOND;
   return {
-    at: facts.now,
+    at,
     action: 'delete',
     reason: 'Asleep',
     because: `${nameOf(sleeper)} is asleep`,
@@ -47,7 +50,11 @@ export function refuseInSleep(admission: Admission, sleepers: readonly KubeObjec
   for (const sleeper of sleepers) {
     const sleep = sleepOn(sleeper, key);
     if (!sleep) continue;
-    const handle = sleeper.kind === 'Namespace' && admission.owners.length > 0 ? topOf(admission) : sleeper;
+    const handle = handleOn(
+      { ...admission, object: sleeper },
+      admission.now,
+      admission.owners.length > 0 ? [topOf(admission)] : [],
+    );
     const wake = `${wakeCommand(handle)}, or ${commandLine(...keepCommand(handle, admission.now))}`;
     return deny(describeSleep(sleeper, { ...sleep, wake: sleep.isFinal ? undefined : wake }));
   }

@@ -14,6 +14,7 @@ const DEBIAN_PACKAGES = {
   unshare: 'util-linux',
   mount: 'mount',
   script: 'bsdutils',
+  'prometheus-alertmanager': 'prometheus-alertmanager',
 };
 
 export const cniBridge = () => findOnPath('bridge', { PATH: '/usr/lib/cni:/usr/libexec/cni:/opt/cni/bin' });

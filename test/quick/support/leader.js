@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { History } from '#dist/src/features/history/controller.js';
 import { DEFAULT_TUNING } from '#dist/src/model/bulletin.js';
 import { NAME } from '#dist/src/model/names.js';
 import { outagesAt } from '#dist/src/model/outages.js';
@@ -35,7 +36,9 @@ export async function lead(t, { client }, options = {}) {
   const outages = outagesAt(now, options.standingSince ?? now, lastLeader);
   const term = { signal, lastLeader, outages, check: () => signal.throwIfAborted() };
   const tuning = { ...DEFAULT_TUNING, nodeQuarantineMs: 1, maxActionsPerMinute: 60_000, clusterBrake };
-  const bulletin = build.startControllers(runtime, term, cache, tuning, kubelets, kinds, 'key');
+  const history = options.history ? new History(runtime, NAME) : undefined;
+  const audience = { history, notify: options.notify, alertmanager: options.alertmanager };
+  const bulletin = build.startControllers(runtime, term, cache, tuning, kubelets, kinds, 'key', audience);
   function stop() {
     const left = { flags, bulletin: { outages, ...kinds.report(), ...bulletin() }, renewedAt: client.clock.now() };
     abort.abort();

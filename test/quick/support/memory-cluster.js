@@ -74,7 +74,8 @@ export function memoryCluster() {
         deliver();
         return watch.stream;
       }),
-    create: ({ kind }, object) => send({ verb: 'create', kind }, () => cluster.put({ ...object, kind })),
+    create: ({ kind }, object) =>
+      send({ verb: 'create', kind, name: object.metadata.name }, () => cluster.put({ ...object, kind })),
     patch: ({ kind }, { namespace, name, subresource }, type, patch) =>
       send({ verb: 'patch', kind, name, subresource, patch }, () => {
         if (type !== 'json')

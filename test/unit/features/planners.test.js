@@ -17,6 +17,9 @@ const running = { spec: spec('node-1'), status: { phase: 'Running' } };
 const doomed = tracked('Job', 'doomed', { settings: { 'pending-action': 'fail-fast' } });
 const holding = (type) => [{ type, status: 'True', reason: 'ConfigError', lastTransitionTime: time(50) }];
 
+const asleep = `${JSON.stringify({ since: time(60) })} signature`;
+const sleeper = tracked('StatefulSet', 'db', { settings: { ttl: '1m', sleep: '1h', asleep } });
+
 /** At least one for each planner. */
 const OBJECTS = [
   tracked('Pod', 'stuck', { spec: spec(), status: { phase: 'Pending' } }),
@@ -39,6 +42,8 @@ const OBJECTS = [
   tracked('Job', 'podless', { status: { startTime: time(0) } }),
   tracked('Job', 'complete', { settings: { 'job-ttl': '1h' }, status: { conditions: holding('Complete') } }),
   tracked('Deployment', 'web', { settings: { ttl: '2h' } }),
+  sleeper,
+  tracked('Pod', 'db-0', { ...running, owner: sleeper }),
 ];
 
 for (const mode of ['enforce', 'audit']) {
@@ -65,6 +70,8 @@ for (const mode of ['enforce', 'audit']) {
       const plans = planning.plansFor(scope).sort((a, b) => a.at - b.at);
       for (const planner of PLANNERS) if (planner(scope, factsIn(snapshot)).length > 0) heard.add(planner);
       t.equal(JSON.stringify(plansFor(scope, factsIn(snapshot))), JSON.stringify(plans), object.name);
+      const later = plansFor(scope, factsIn({ ...snapshot, now: at(101) }));
+      if (object.name === 'db-0') t.same(later, plans, 'a plan that moved with the clock would never be due');
       const forecasts = forecastOf(object, snapshot);
       for (const plan of plans.filter(({ at }) => at < Infinity)) {
         const said = foretellPlan(object, plan, mode === 'audit');
@@ -74,7 +81,8 @@ for (const mode of ['enforce', 'audit']) {
         );
       }
     }
-    t.equal(heard.size, PLANNERS.length, 'each planner has had its say');
+    const silent = mode === 'audit' ? 1 : 0;
+    t.equal(heard.size, PLANNERS.length - silent, 'each planner has had its say, and in an audit nothing is asleep');
   });
 }
 

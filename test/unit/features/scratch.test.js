@@ -49,7 +49,7 @@ t.test("a scratch pod's warning", async (t) => {
   t.equal(
     warningFor(),
     'this scratch pod will be deleted 24h after it ends, or 24h after its last sign of life if its kubelet can be ' +
-      'read. To keep it: kubectl annotate -n team --overwrite pod/app kube-tether.io/keep-until=forever',
+      'read. To keep it: kubectl annotate -n team --overwrite pod/app kube-tether.io/keep-until=2030-01-03',
   );
   t.match(warningFor({ 'scratch-ttl': 'never' }), /24h after it ends\. To keep/);
   t.match(warningFor({}, { mode: 'audit' }), 'would be deleted');

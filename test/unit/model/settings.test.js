@@ -62,13 +62,13 @@ t.test('ttl and owner are not inherited', async (t) => {
 
 t.test("every key that takes off or on takes YAML's reading of it", async (t) => {
   for (const [word, read, keys] of [
-    ['off', 'False', ['teardown', 'auto-owner', 'brake']],
+    ['off', 'False', ['teardown', 'auto-owner', 'brake', 'sleep']],
     ['on', 'true', ['teardown']],
   ]) {
     const taking = (text) => SETTING_KEYS.filter((key) => SETTINGS[key].parse(text).value !== undefined);
     t.same(
       taking(word),
-      [...keys, 'finished-owners'].toSorted((a, b) => SETTING_KEYS.indexOf(a) - SETTING_KEYS.indexOf(b)),
+      [...keys, 'finished-owners', 'contact'].toSorted((a, b) => SETTING_KEYS.indexOf(a) - SETTING_KEYS.indexOf(b)),
     );
     for (const key of keys) t.same(SETTINGS[key].parse(read), SETTINGS[key].parse(word), `${key}: ${read}`);
   }

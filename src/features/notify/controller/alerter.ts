@@ -1,10 +1,11 @@
 import { SECOND } from '../../../base/duration.js';
 import type { Runtime } from '../../../kube/api/runtime.js';
 import type { Delivery } from '../../../model/bulletin.js';
-import { alertsOf, alertsUrl, MOST_ALERTS, RESEND_EVERY_MS } from '../alerts.js';
+import { alertsOf, MOST_ALERTS, RESEND_EVERY_MS } from '../alerts.js';
 import { NewsSet } from '../news-set.js';
 import type { News } from '../news.js';
 import { type Post, Receiver } from './receiver.js';
+import type { Send } from './sender.js';
 
 /** Keeps `--alertmanager-url` told of what stands. It posts even when nothing does, so that a wrong address shows early. */
 export class Alerter {
@@ -13,11 +14,10 @@ export class Alerter {
   /** One that has no room here ends by itself a little later. */
   readonly #over = new NewsSet(MOST_ALERTS);
 
-  constructor(runtime: Runtime, base: URL) {
-    const url = alertsUrl(base);
+  constructor(runtime: Runtime, send: Send) {
     this.#receiver = new Receiver(runtime, {
       name: 'alertmanager',
-      url,
+      send,
       everyMs: 5 * SECOND,
       next: () => this.#next(),
     });

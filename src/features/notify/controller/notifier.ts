@@ -9,6 +9,7 @@ import type { Scope } from '../../../model/scope.js';
 import { isNews, isWorthTelling, type News, newsOfDelete, standingOf } from '../news.js';
 import { Alerter } from './alerter.js';
 import type { Outbox } from './outbox.js';
+import type { Send } from './sender.js';
 
 /** By then a new leader has looked at every object. */
 const TAKEOVER_MS = MINUTE;
@@ -16,7 +17,7 @@ const TAKEOVER_MS = MINUTE;
 export interface Receivers {
   /** It outlasts a jump of the clock, as the deletes that wait in it must. */
   readonly outbox?: Outbox;
-  readonly alertmanagerUrl?: URL;
+  readonly alertmanager?: Send;
 }
 
 /** Follows what stands for each object, and hands each change to the receivers. It only listens: nothing waits for it. */
@@ -34,21 +35,20 @@ export class Notifier implements Reconciler {
 
   constructor(
     context: Context,
-    { outbox, alertmanagerUrl }: Receivers,
+    { outbox, alertmanager }: Receivers,
     { plansOf }: Replanning,
     whyBraked: (scope: Scope, plan: Plan) => string | undefined,
   ) {
-    const { lastLeader, publish } = context;
     this.#context = context;
     this.#plansOf = plansOf;
     this.#whyBraked = whyBraked;
     this.#outbox = outbox;
-    this.#alerter = alertmanagerUrl && new Alerter(context, alertmanagerUrl);
-    this.#toldUntil = Number(lastLeader?.bulletin.notify?.toldUntil) || 0;
+    this.#alerter = alertmanager && new Alerter(context, alertmanager);
+    this.#toldUntil = outbox?.takeOver() ?? 0;
     this.#queue = new ObjectQueue(context, { name: 'news', concurrency: 64 }, (scope) =>
       Promise.resolve(this.#look(scope)),
     );
-    publish((): Bulletin => ({ alertmanager: this.#alerter?.report() }));
+    context.publish((): Bulletin => ({ alertmanager: this.#alerter?.report() }));
   }
 
   changed(before: KubeObject | undefined, after: KubeObject | undefined): void {

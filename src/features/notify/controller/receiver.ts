@@ -1,13 +1,10 @@
-import { unescape } from 'node:querystring';
-import type { Dispatcher } from 'undici';
 import { MINUTE, SECOND } from '../../../base/duration.js';
 import { backoffMs } from '../../../base/retry.js';
 import type { Runtime } from '../../../kube/api/runtime.js';
 import type { Delivery } from '../../../model/bulletin.js';
-import { NAME } from '../../../model/names.js';
 import { metrics } from '../../../telemetry/metrics.js';
+import type { Send } from './sender.js';
 
-const PATIENCE_MS = 10 * SECOND;
 /** What one command brings about goes into one post. */
 const GATHER_MS = SECOND;
 
@@ -15,11 +12,13 @@ const GATHER_MS = SECOND;
 export interface Post {
   readonly body: object;
   readonly taken: () => void;
+  /** The same body will not be taken later either. */
+  readonly rejected?: () => void;
 }
 
 interface Options {
   readonly name: 'notify' | 'alertmanager';
-  readonly url: URL;
+  readonly send: Send;
   /** The least time between two posts that are taken. */
   readonly everyMs: number;
   readonly sentAt?: number;
@@ -27,9 +26,7 @@ interface Options {
   readonly next: () => Post | undefined;
 }
 
-let dispatcher: Dispatcher | undefined;
-
-/** Posts to one address, one post at a time, until each is taken. The address is a secret: it is in no error and no log. */
+/** Posts to one address, one post at a time, until each is taken. */
 export class Receiver {
   readonly #runtime: Runtime;
   readonly #options: Options;
@@ -58,67 +55,28 @@ export class Receiver {
     if (this.#timer || signal.aborted) return;
     const rest = Math.min((this.#delivery.sentAt ?? 0) + everyMs - client.clock.now(), everyMs);
     const wait = this.#failures > 0 ? backoffMs(this.#failures, 5 * SECOND, MINUTE) : Math.max(rest, GATHER_MS);
-    this.#timer = setTimeout(() => void this.#send(), wait);
+    this.#timer = setTimeout(() => void this.#post(), wait);
   }
 
-  async #send(): Promise<void> {
+  async #post(): Promise<void> {
     const { client, log, signal } = this.#runtime;
-    const { name: receiver, next } = this.#options;
+    const { name: receiver, next, send } = this.#options;
+    const post = next();
     this.#isWanted = false;
-    const problem = await this.#post(next).catch(describeFailure);
-    if (signal.aborted) return;
+    const { problem, code } = (post && (await send(post.body, signal))) ?? {};
     this.#timer = undefined;
-    this.#failures = problem ? this.#failures + 1 : 0;
+    if (!post || signal.aborted) return;
+    metrics.messages.inc({ receiver, result: problem ? 'failed' : 'sent' });
+    const now = client.clock.now();
     if (problem) {
-      const { failingSince = client.clock.now(), sentAt } = this.#delivery;
-      this.#delivery = { sentAt, failingSince, problem };
-      metrics.messages.inc({ receiver, result: 'failed' });
+      this.#failures++;
+      if (code === 400 || code === 413) post.rejected?.();
+      this.#delivery = { failingSince: now, ...this.#delivery, problem };
       log.warn({ receiver, error: problem }, 'a message was not taken; will retry');
+    } else {
+      [this.#failures, this.#delivery] = [0, { sentAt: now }];
+      post.taken();
     }
     if (problem ?? this.#isWanted) this.wake();
   }
-
-  /** Gives the problem, if there is one. */
-  async #post(next: Options['next']): Promise<string | undefined> {
-    const { client, signal } = this.#runtime;
-    const { name: receiver, url } = this.#options;
-    // Only a service that has a receiver pays for loading it.
-    const { EnvHttpProxyAgent, request } = await import('undici');
-    const post = next();
-    if (!post) return undefined;
-    const account = unescape(`${url.username}:${url.password}`);
-    const authorization = account === ':' ? undefined : `Basic ${Buffer.from(account).toString('base64')}`;
-    const patience = new AbortController();
-    const giveUp = (): void => patience.abort();
-    const timer = setTimeout(giveUp, PATIENCE_MS);
-    signal.addEventListener('abort', giveUp);
-    try {
-      const { statusCode, body } = await request(url, {
-        method: 'POST',
-        headers: { 'content-type': 'application/json', 'user-agent': NAME, authorization },
-        body: JSON.stringify(post.body),
-        dispatcher: (dispatcher ??= new EnvHttpProxyAgent()),
-        signal: patience.signal,
-        reset: true,
-      });
-      body.on('error', () => undefined).destroy();
-      if (statusCode >= 300)
-        return `it answered ${statusCode}${statusCode < 400 ? ', and no redirect is followed' : ''}`;
-    } finally {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', giveUp);
-    }
-    this.#delivery = { sentAt: client.clock.now() };
-    metrics.messages.inc({ receiver, result: 'sent' });
-    post.taken();
-    return undefined;
-  }
-}
-
-/** An error's own message would name the host. */
-function describeFailure(error: unknown): string {
-  const { name, code } = error as NodeJS.ErrnoException;
-  return name === 'AbortError'
-    ? `it did not answer within ${PATIENCE_MS / SECOND} s`
-    : `it cannot be reached: ${code ?? name}`;
 }

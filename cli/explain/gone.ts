@@ -31,7 +31,7 @@ export async function explainGone(
     printJson({ object, namespace, gone: true, entries: entries.map(shownEntry), unread: reading.gaps });
   } else {
     const missing = refusal
-      ? `You may not read ${object}, and its namespace was deleted`
+      ? `The namespace ${namespace} was deleted, and you have no rights there now`
       : describeMissing(subject).replace(/^t/, 'T');
     print(`${missing}.`, '', 'What happened', ...entries.map(linesOf));
     if (!last) print('', 'The history does not have its delete: somebody else made that, or it went with its owner.');

@@ -1,13 +1,14 @@
 import { NEVER, parseDuration } from '../../src/base/duration.js';
-import { UserError } from '../../src/base/errors.js';
+import { messageOf, UserError } from '../../src/base/errors.js';
 import { nameOf } from '../../src/base/text.js';
 import { formatTime } from '../../src/base/time.js';
 import { endsOf } from '../../src/features/planners.js';
 import { endsMovedBy, type MovedEnd } from '../../src/inspect/moved-ends.js';
 import { factsIn, scopeIn } from '../../src/inspect/snapshot.js';
-import { isStale } from '../../src/kube/api/api-error.js';
+import { hasCode, isStale } from '../../src/kube/api/api-error.js';
 import { editVersion } from '../../src/kube/edit-metadata.js';
 import { keepUntilOn } from '../../src/lifetimes/keep.js';
+import { topParentsIn, wakeCommand } from '../../src/model/keep-advice.js';
 import { type KubeObject, namespaceOf } from '../../src/model/objects.js';
 import { describeFate, describeSource } from '../../src/model/plan-text.js';
 import type { Plan } from '../../src/model/plan.js';
@@ -74,6 +75,9 @@ async function setKeepUntil(reading: Reading, seen: KubeObject, text: string, tr
   try {
     return await editVersion(reading, seen, { annotations: { [KEYS['keep-until']]: text } });
   } catch (error) {
+    const [parent] = hasCode(error, 403) ? topParentsIn(scopeIn(reading.snapshot(), seen), reading.index) : [];
+    if (parent)
+      throw new UserError(`${messageOf(error)}. To keep the Namespace, keep something in it: ${wakeCommand(parent)}`);
     const fresh = isStale(error) && tries > 1 ? await readSubject(reading, seen) : undefined;
     if (fresh?.uid !== seen.uid || keepUntilOn(fresh) !== keepUntilOn(seen)) throw error;
     return setKeepUntil(reading, fresh, text, tries - 1);

@@ -112,6 +112,8 @@ async function release(t) {
   );
   await eventOn(ns, 'db', 'FailedCreate', refusal);
   await hasNoDrift('while it sleeps');
+  const refused = await tether(['keep', `ns/${ns.name}`, '1d'], dev.env);
+  t.match(refused, { code: 1, stderr: /forbidden.* keep something in it: tether keep statefulset\/db 1d/ });
   const woken = await tether(['keep', 'sts/db', '15s', '-n', ns.name], dev.env);
   t.match(woken, { code: 0, stdout: new RegExp(`namespace/${ns.name} wakes up, and will be put to sleep at`) });
   await runningPods(ns, 'db', 1);

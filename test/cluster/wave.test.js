@@ -37,20 +37,22 @@ await new Promise((watching, failed) =>
   ),
 );
 
-const dueAt = Date.now() + AHEAD_MS;
-// On a slow machine, a time that has passed would be refused.
-const ttl = () => new Date(Math.max(dueAt, Date.now() + 5000)).toISOString();
-await inBatches(ENDS, (at) => spaces[at % NAMESPACES].create(configMap(`map-${at}`, set({ ttl: ttl() }))));
-const isDone = async () => (await service.metrics()).sum('kube_tether_actions_total', { result: 'done' }) === ENDS;
-await eventually('every delete', isDone, { timeout: 400_000, interval: 250 });
-const [seconds, digests] = [(Date.now() - dueAt) / 1000, receiver.posts.length];
-await eventually(
-  'the history',
-  async () => (await service.metrics()).sum('kube_tether_history_entries_total', { result: 'written' }) === ENDS,
-);
-await eventually('the first digest', () => receiver.posts.length > 0);
+await t.test('a wave of ends sends one digest, and is written in a few writes', async (t) => {
+  const dueAt = Date.now() + AHEAD_MS;
+  // On a slow machine, a time that has passed would be refused.
+  const ttl = () => new Date(Math.max(dueAt, Date.now() + 5000)).toISOString();
+  await inBatches(ENDS, (at) => spaces[at % NAMESPACES].create(configMap(`map-${at}`, set({ ttl: ttl() }))));
+  const isDone = async () => (await service.metrics()).sum('kube_tether_actions_total', { result: 'done' }) === ENDS;
+  await eventually('every delete', isDone, { timeout: 400_000, interval: 250 });
+  const [seconds, digests] = [(Date.now() - dueAt) / 1000, receiver.posts.length];
+  await eventually(
+    'the history',
+    async () => (await service.metrics()).sum('kube_tether_history_entries_total', { result: 'written' }) === ENDS,
+  );
+  await eventually('the first digest', () => receiver.posts.length > 0);
 
-t.comment(`${ENDS} ends in ${seconds} s: ${digests} digests, ${writes} writes`);
-t.ok(digests <= Math.ceil((seconds + 1) / 60), 'one digest a minute');
-t.ok(writes > 0 && writes < 100, 'fewer than 100 writes');
-t.equal((await tetherJson(['history', '-A'], cluster.env)).report.totals.deleted, ENDS, 'which hold every end');
+  t.comment(`${ENDS} ends in ${seconds} s: ${digests} digests, ${writes} writes`);
+  t.ok(digests <= Math.ceil((seconds + 1) / 60), 'one digest a minute');
+  t.ok(writes > 0 && writes < 100, 'fewer than 100 writes');
+  t.equal((await tetherJson(['history', '-A'], cluster.env)).report.totals.deleted, ENDS, 'which hold every end');
+});

@@ -69,7 +69,7 @@ t.test('a notice and a sleep are routed by their contact, and end when it is kep
   });
   t.match(
     (await only(ns, 'KubeTetherAsleep'))[0].annotations.summary,
-    /is asleep, and will be deleted at .* To wake it: `tether keep/,
+    /fell asleep at .*, and will be deleted at .* To wake it: `tether keep/,
   );
   const routed = () => shop.posts.map(({ body }) => body.commonLabels.alertname);
   await eventually("the team's receiver to hear of both", () => new Set(routed()).size === 2);

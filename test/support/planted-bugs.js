@@ -36,7 +36,7 @@ export const PLANTED_BUGS = {
   'no-notice-at-first-sight': [['src/lifetimes/notice.js', 'isLive(object) ? asLongAsItsAge.to : 0', 'now']],
   'no-overstay': [['src/lifetimes/controller.js', 'lastLeader?.bulletin.overstays?.[uid]', 'undefined']],
   'brake-past-ceiling': [['src/lifetimes/end.js', 'Math.max(change?.bound ?? 0, bound)', 'NEVER']],
-  'trusted-evidence': [['src/lifetimes/evidence-marks.js', 'key && text', 'false && text']],
+  'trusted-evidence': [['src/model/signed-marks.js', 'key && text', 'false && text']],
 };
 
 /** A copy of the build with these mechanisms switched off, for the length of test `t`. Gives `main` for `startService`. */

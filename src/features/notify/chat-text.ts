@@ -21,7 +21,7 @@ export function chatLine({ namespace, object, event, at, next, contact, advice }
   const fate = next && next.at < NEVER ? describeFate(next) : undefined;
   const what = {
     notice: `will be ${fate ?? ''}`,
-    sleep: `is asleep${fate ? `, and will be ${fate}` : ''}`,
+    sleep: `fell asleep at ${formatTime(at)}${fate ? `, and will be ${fate}` : ''}`,
     brake: 'is held by the brake. Correct the setting that was changed, or run `tether approve`',
     delete: `was deleted at ${formatTime(at)}`,
   }[event];

@@ -26,21 +26,19 @@ export function digestOf(news: readonly News[], omitted: Omitted): { text: strin
   const amounts = EVENTS.map((event) => news.filter((each) => each.event === event).length + (omitted[event] ?? 0));
   const total = amounts.reduce((sum, amount) => sum + amount);
   const summary = EVENTS.flatMap((event, at) => (amounts[at] ? NOUNS[event](amounts[at]) : []));
+  // Of one object, only the last still holds.
+  const latest = [...new Map(news.toSorted((a, b) => a.at - b.at).map((each) => [each.uid, each])).values()];
   const lines: string[] = [];
   let length = 0;
-  for (const each of news.toSorted((a, b) => EVENTS.indexOf(a.event) - EVENTS.indexOf(b.event))) {
+  for (const each of latest.toSorted((a, b) => EVENTS.indexOf(a.event) - EVENTS.indexOf(b.event))) {
     const line = `- ${chatLine(each)}`;
     if ((length += line.length + 1) > MAX_LINES_LENGTH) break;
     lines.push(line);
   }
-  const more =
-    total > lines.length
-      ? [
-          `${lines.length > 0 ? `And ${total - lines.length} more: see` : 'See'} \`tether plan\` and \`tether history -A\`.`,
-        ]
-      : [];
+  const rest = total - news.length + latest.length - lines.length;
+  const see = `${lines.length > 0 ? `And ${rest} more: see` : 'See'} \`tether plan\` and \`tether history -A\`.`;
   return {
-    text: [`${NAME}: ${summary.join(', ')}`, ...lines, ...more].join('\n'),
+    text: [`${NAME}: ${summary.join(', ')}`, ...lines, ...(rest > 0 ? [see] : [])].join('\n'),
     items: news.map(({ namespace, object, event, at, next, contact, message }) => ({
       namespace,
       object,

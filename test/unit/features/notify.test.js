@@ -60,6 +60,14 @@ t.test('a digest counts what it has no room for', async (t) => {
   t.same([items.length, omitted, text.length < 4000], [100, 900, true]);
 });
 
+t.test('the text says only the last that happened to an object', async (t) => {
+  const { text, items } = digestOf([news({ event: 'delete', at: AT + 1000 }), news()], {});
+  t.same(
+    [text, items.length],
+    ['kube-tether: 1 notice, 1 deleted\n- `deployment/web` in `team` was deleted at 2030-01-01T00:00:01Z.', 2],
+  );
+});
+
 t.test('no namespace takes the room of the others', async (t) => {
   const set = new NewsSet({ inAll: 3, inOne: 2 });
   const added = ['a', 'a', 'a', 'b', 'c'].map((namespace, uid) => set.add(news({ namespace, uid })));

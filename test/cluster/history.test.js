@@ -181,7 +181,7 @@ await t.test('side by side', { jobs: 4 }, async (t) => {
     const { entries } = (await ns.get('ConfigMap', HISTORY_MAP)).data;
     const forged = { ...JSON.parse(entries), object: 'pod/\u001b[2J', createdBy: '\u0007' };
     const edited = { ...configMap(HISTORY_MAP), data: { entries: `${entries}oops\n${JSON.stringify(forged)}` } };
-    await maker.patch('ConfigMap', HISTORY_MAP, edited, { type: 'apply', force: true });
+    t.match(await maker.kubectl(['apply', '-f', '-'], { input: edited }), { code: 0 });
     t.match((await tether(['history', '-n', ns.name], cluster.env)).stdout, /pod\/\\u001b\[2J +delete +\\u0007/);
     t.same(await endOne(), ['pod/pod-0', forged.object, 'pod/pod-1']);
     await laterDeadline(await cluster.namespace({ mode: 'enforce' }), 2);

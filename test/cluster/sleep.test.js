@@ -224,6 +224,9 @@ async function kinds(t) {
       await ns.patch(kind, name, { metadata: { annotations: { poke: `${poke}` } } });
     await eventually('their tries', () => denied() >= earlier + 4);
   }
+  // Each also had a try waiting from before, which was due within as long as it had been refused.
+  const { since } = JSON.parse(markOf(await cluster.get('Namespace', ns.name), 'asleep').split(' ')[0]);
+  await laterDeadline(ns, Math.ceil((Date.now() - Date.parse(since)) / 1000));
   await annotate(cluster, 'Namespace', ns.name, { ttl: 'never' });
   for (const app of Object.keys(makers))
     await t.resolves(

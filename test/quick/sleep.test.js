@@ -285,3 +285,26 @@ await sleepy(
   },
   { settings: { ttl: '2000s', sleep: '1d', ceilings: 'ttl=1000s' }, lifetimeKinds: ['namespaces'] },
 );
+
+await sleepy(
+  'the brake counts a sleep that is taken away before it has begun',
+  async (t, world) => {
+    const db = parent(world, { ttl: '1000s' });
+    await db.until(100);
+    world.edit(db, { sleep: 'off' });
+    await db.play(t, { 2000: 'awake' });
+  },
+  { settings: { brake: '0' } },
+);
+
+await sleepy('a new leader deletes no pod before it has looked at what is above it', async (t, world) => {
+  const db = parent(world, { ttl: '100s' });
+  await db.until(150);
+  await world.restart({ beforeLeading: () => world.edit(db, { contact: 'last in the cache' }) }, () => {
+    world.put('Pod', 'db-0', { namespace: 'team', ...ownedBy(db, 'apps/v1', true).metadata }, POD);
+    world.pods(3000);
+    world.edit(db, { 'keep-until': 'forever' });
+  });
+  await db.play(t, { 160: 'awake' });
+  t.ok(db.hasPod());
+});

@@ -16,7 +16,8 @@ const THIS_BUILD = await loadBuild();
 
 /**
  * The real cache and controllers, as the leader runs them, for the length of test `t`. Gives the `cache`, and `stop`,
- * which gives what the next leader would find on the Lease: pass that as `lastLeader`.
+ * which gives what the next leader would find on the Lease: pass that as `lastLeader`. `beforeLeading` may make one
+ * edit, which the cache then has before the controllers start.
  */
 export async function lead(t, { client }, options = {}) {
   const { lifetimeKinds = [], kubelets, flags = {}, lastLeader, clusterBrake = 250, build = THIS_BUILD } = options;
@@ -32,6 +33,11 @@ export async function lead(t, { client }, options = {}) {
   await cache.start();
   await kinds.start();
   await cache.startPods();
+  if (options.beforeLeading) {
+    const seen = new Promise((resolve) => cache.subscribe(resolve, signal));
+    options.beforeLeading();
+    await seen;
+  }
   const now = client.clock.now();
   const outages = outagesAt(now, options.standingSince ?? now, lastLeader);
   const term = { signal, lastLeader, outages, check: () => signal.throwIfAborted() };

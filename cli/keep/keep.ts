@@ -60,7 +60,7 @@ export async function keep(options: KeepOptions, [first = '', ...rest]: readonly
       unread: reading.gaps,
     });
   } else {
-    const own = (end ?? !moved.some((each) => each.object !== object)) ? ` ${describeEnd(end, asked)}` : '';
+    const own = (end ?? !moved.some(({ after }) => after)) ? ` ${describeEnd(end, asked)}` : '';
     print(`${nameOf(object)} has ${KEYS['keep-until']}=${text}.${own}`);
     print(moved.filter((each) => each.object !== object || each.wakes).map(describeMove));
   }

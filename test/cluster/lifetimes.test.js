@@ -97,7 +97,7 @@ for (const helm of ['helm', 'helm3']) {
 
     t.match(await run(ns, 'keep', 'deploy/web', 'forever'), {
       code: 0,
-      stdout: /keep-until=forever\. No lifetime ends it/,
+      stdout: /keep-until=forever\. No lifetime ends it\.\n +namespace\/\S+ no longer has an end\. It was due at/,
     });
     await deploy();
     await once(cluster, 'Namespace', ns.name, (each) => !markOf(each, 'expires'));

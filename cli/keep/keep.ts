@@ -60,7 +60,8 @@ export async function keep(options: KeepOptions, [first = '', ...rest]: readonly
       unread: reading.gaps,
     });
   } else {
-    const own = (end ?? !moved.some(({ after }) => after)) ? ` ${describeEnd(end, asked)}` : '';
+    const othersEnd = moved.some((each) => each.object !== object && each.after);
+    const own = end || !othersEnd ? ` ${describeEnd(end, asked)}` : '';
     print(`${nameOf(object)} has ${KEYS['keep-until']}=${text}.${own}`);
     print(moved.filter((each) => each.object !== object || each.wakes).map(describeMove));
   }

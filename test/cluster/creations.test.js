@@ -59,6 +59,16 @@ const namesOf = async (ns, kind) =>
 await t.test('side by side', async (t) => {
   t.jobs = 10;
 
+  t.test('keep says that nothing ends a creation now, while its creator runs', async (t) => {
+    const ns = await stage();
+    await ns.create(pod('runner', CREATIONS));
+    await (await inside(ns, 'runner')).create(pod('made'));
+    t.match(await tether(['keep', 'pod/made', '2h', '-n', ns.name], cluster.env), {
+      code: 0,
+      stdout: /^pod\/made has \S+keep-until=\S+\. No lifetime of its own ends it now\.\n/,
+    });
+  });
+
   t.test('what a pod made goes after it, and nothing else does', async (t) => {
     const ns = await stage();
     const bystander = await ns.create(pod('bystander'));

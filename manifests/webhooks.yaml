@@ -366,7 +366,10 @@ webhooks:
           != (request.operation == 'CREATE' || (oldObject.metadata.?ownerReferences.orValue([]).exists(r,
           r.?controller.orValue(false)) && !object.metadata.?ownerReferences.orValue([]).exists(r,
           r.?controller.orValue(false))) ? '' : oldObject.metadata.?annotations[?k].orValue(''))) || (request.operation
-          == 'CREATE' && object.metadata.?labels[?'kube-tether.io/mode'].hasValue()))"
+          == 'CREATE' ? (object.metadata.?labels[?'kube-tether.io/mode'].hasValue() ||
+          object.metadata.?labels[?'kube-tether.io/profile'].hasValue()) :
+          object.metadata.?labels[?'kube-tether.io/profile'].orValue('') !=
+          oldObject.metadata.?labels[?'kube-tether.io/profile'].orValue('')))"
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name

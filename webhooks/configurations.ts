@@ -12,10 +12,11 @@ import {
   PARENT_KINDS,
 } from '../src/model/kinds.js';
 import { isOurKey, LABELS, NAME } from '../src/model/names.js';
+import type { Profile } from '../src/model/profiles.js';
 import type { Wire } from '../src/model/raw.js';
 import { neverManaged } from '../src/model/scope.js';
-import { CONDITIONS, validateCreates } from './match-conditions.js';
-import { beginsTeardown, BORROWS_THE_DELETE_RIGHT } from './outage-conditions.js';
+import { CONDITIONS, mutateNamespaces, validateCreates } from './match-conditions.js';
+import { beginsTeardown, borrowsTheDeleteRight } from './outage-conditions.js';
 
 export const CONFIGURATION_KINDS = ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'] as const;
 export type ConfigurationKind = (typeof CONFIGURATION_KINDS)[number];
@@ -36,6 +37,7 @@ export interface Endpoint {
   readonly url?: URL;
   /** In milliseconds that make whole seconds. */
   readonly reviewTimeout?: number;
+  readonly profiles?: readonly Profile[];
 }
 
 export function hostOf({ namespace, url }: Endpoint): string {
@@ -56,7 +58,7 @@ export function ownNamespaceIn({ key, operator, values = [] }: Term): string | u
 
 /** Our webhooks, with every default spelled out so that they compare equal to what the API server stores. */
 export function webhooksOf(kind: ConfigurationKind, endpoint: Endpoint, caBundle: string): Webhook[] {
-  const { namespace, url, reviewTimeout = REVIEW_TIMEOUT_MS } = endpoint;
+  const { namespace, url, reviewTimeout = REVIEW_TIMEOUT_MS, profiles = [] } = endpoint;
   const manageable: Term = { key: NAMESPACE_NAME, operator: 'NotIn', values: neverManaged(namespace) };
   const inModes = (...values: string[]): Selector => ({
     matchExpressions: [{ key: LABELS.mode, operator: 'In', values }, manageable],
@@ -95,7 +97,7 @@ export function webhooksOf(kind: ConfigurationKind, endpoint: Endpoint, caBundle
       webhook('named-kinds', '/mutate', rulesOn(named, writes), CONDITIONS.mutateNamedKinds),
       webhook('custom-parents', '/mutate', rulesOn(customParents, writes), CONDITIONS.mutateCustomParents),
       {
-        ...webhook('namespaces', '/mutate', rulesOn(['Namespace'], writes), CONDITIONS.mutateNamespaces),
+        ...webhook('namespaces', '/mutate', rulesOn(['Namespace'], writes), mutateNamespaces(profiles)),
         // Or a name could be forged first, and the label set afterwards.
         namespaceSelector: { matchExpressions: [manageable] },
       },
@@ -126,13 +128,13 @@ export function webhooksOf(kind: ConfigurationKind, endpoint: Endpoint, caBundle
       objectSelector: { matchExpressions: [{ key: LABELS.exclusive, operator: 'Exists' }] },
     },
     { ...webhook(DELETES, '/validate', rulesOn(parents, ['DELETE']), beginsTeardown(namespace)), ...failsClosed },
-    { ...webhook(DELETE_RIGHT, '/delete-right', anyKind(['UPDATE']), BORROWS_THE_DELETE_RIGHT), ...failsClosed },
+    { ...webhook(DELETE_RIGHT, '/delete-right', anyKind(['UPDATE']), borrowsTheDeleteRight()), ...failsClosed },
     {
       ...webhook(
         `${DELETE_RIGHT}-the-namespace`,
         '/delete-right',
         rulesOn(['Namespace'], ['UPDATE']),
-        BORROWS_THE_DELETE_RIGHT,
+        borrowsTheDeleteRight(profiles),
       ),
       ...failsClosed,
       // Whoever may edit a Namespace may also opt it in afterwards.

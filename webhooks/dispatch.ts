@@ -2,6 +2,7 @@ import { messageOf } from '../src/base/errors.js';
 import type { Admission } from '../src/model/admission.js';
 import { idOf, type Kind, KINDS } from '../src/model/kinds.js';
 import { isMirror, isTerminating, type KubeObject } from '../src/model/objects.js';
+import { withProfile } from '../src/model/profiles.js';
 import type { RawObject } from '../src/model/raw.js';
 import { nextOwnerOf } from '../src/model/scope.js';
 import { trim } from '../src/model/trim.js';
@@ -57,7 +58,7 @@ function admissionIn(request: ReviewRequest, { cache, client }: Sources): Admiss
     // A namespace's own keys are judged whatever its label says.
     mode: kind === 'Namespace' ? 'enforce' : mode,
     flags,
-    old: rawOld && trimIn(namespace, kind, rawOld),
+    old: rawOld && withProfile(trimIn(namespace, kind, rawOld), cache.installation.profiles),
     resource,
     raw,
     rawOld,

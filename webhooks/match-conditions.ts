@@ -2,6 +2,7 @@
 import { ATTRIBUTED_KEYS } from '../src/features/people/stamps.js';
 import { CHILD_KIND, type Kind, KINDS, REVIEWED_KINDS, WORKLOAD_KINDS } from '../src/model/kinds.js';
 import { FINALIZER, FOREIGN_ANNOTATIONS, FOREIGN_LABELS, LABELS, MARKS, NAME, PREFIX } from '../src/model/names.js';
+import type { Profile } from '../src/model/profiles.js';
 import { KEYS } from '../src/model/settings.js';
 import { allOf, anyOf, differs, list, RESOURCE, resourceOf, type Side } from './cel.js';
 
@@ -109,7 +110,6 @@ export const CONDITIONS = {
     NAMES_SOMEBODY,
     allOf(NOT_OUR_WRITE, anyOf(carriesOurKeys('object'), allOf(UPDATE, carriesOurKeys('oldObject')))),
   ),
-  mutateNamespaces: anyOf(NAMES_SOMEBODY, allOf(CREATE, hasLabel(LABELS.mode))),
   mutateCustomParents: allOf(
     `!${TERMINATING}`,
     anyOf(
@@ -151,6 +151,15 @@ export const CONDITIONS = {
   validateAnyKind: allOf(`!(${RESOURCE} in ${list([...REVIEWED, ...COPIED])})`, KEYS_TYPED),
   validateExclusive: NOT_MIRROR,
 };
+
+/** A profile's name or label may give a Namespace its lifetime. */
+export function mutateNamespaces(profiles: readonly Profile[]): string {
+  const isCreateOfInterest = profiles.some(({ names }) => names.length > 0)
+    ? 'true'
+    : anyOf(hasLabel(LABELS.mode), hasLabel(LABELS.profile));
+  const isRelabelled = differs((side) => `${side}.metadata.?labels[?'${LABELS.profile}'].orValue('')`);
+  return anyOf(NAMES_SOMEBODY, `(${CREATE} ? ${isCreateOfInterest} : ${isRelabelled})`);
+}
 
 /** One condition, since a rule on any kind matches pods too, and the API server converts the whole pod for each. */
 export function validateCreates(customParents: readonly Kind[]): string {

@@ -1,7 +1,9 @@
 // The CEL of the two webhooks that guard an outage. While we are down it alone decides: what it matches is refused.
+import { NEVER, parseLifetime, SECOND } from '../src/base/duration.js';
 import { WORKLOAD_KINDS } from '../src/model/kinds.js';
 import { FINALIZER, LABELS, MARKS, NAME, PREFIX } from '../src/model/names.js';
 import { NOT_SCRATCH } from '../src/model/pod-roles.js';
+import { endsNamespaces, OWN_LIFETIMES, type Profile } from '../src/model/profiles.js';
 import { isLifetime, KEYS, SETTING_KEYS, SETTINGS } from '../src/model/settings.js';
 import { keysThatMayEnd } from '../src/validation/delete-right.js';
 import { allOf, anyOf, differs, list, RESOURCE, resourceOf, type Side } from './cel.js';
@@ -46,8 +48,9 @@ const SECONDS = `v.findAll('[0-9]+ ?[A-Z]').map(t, int(t.find('[0-9]+')) * ${UNI
 const END = `!v.contains('-') ? int(timestamp(oldObject.metadata.creationTimestamp)) + ${SECONDS} : size(v) > 10 ? int(timestamp(v)) : int(timestamp(v + 'T00:00:00Z')) + 86400`;
 
 /** False where a spelling is beyond CEL. It has no variables, so a list of one item stands in for each. */
-function comesSooner(key: string, unset?: string): string {
-  const texts = `[${textOf('oldObject', key, unset)}, ${textOf('object', key, unset)}].map(v, v.trim().upperAscii())`;
+function comesSooner(key: string, unset?: (side: Side) => string): string {
+  const [was, is] = (['oldObject', 'object'] as const).map((side) => textOf(side, key, unset?.(side)));
+  const texts = `[${was ?? ''}, ${is ?? ''}].map(v, v.trim().upperAscii())`;
   const isEarlier = `p.all(v, size(v) < 100 && v.matches('^(${TIME}|${DURATION})$')) && [p.map(v, ${END})].exists(e, e[1] < e[0])`;
   return `[${texts}].exists(p, !(${isEndless('p[1]')}) && (${isEndless('p[0]')} || ${isEarlier}))`;
 }
@@ -71,21 +74,28 @@ const isSleepOff = (side: Side): string => `${textOf(side, SLEEP)}.trim().upperA
 const SETS_AN_END = `${KEYS_HERE}.map(k, '${PREFIX}' + k).exists(k, ${allOf(
   isChanged('k'),
   has('object', 'k'),
-  `(k in ${DEFAULTS} ? ${comesSooner('k', `${DEFAULTS}[k]`)} : !(${isEndless(textOf('object', 'k'))}))`,
+  `(k in ${DEFAULTS} ? ${comesSooner('k', () => `${DEFAULTS}[k]`)} : !(${isEndless(textOf('object', 'k'))}))`,
 )})`;
 
-const HASTENS_AN_END = allOf(
-  // On a Namespace that has no lifetime of its own, they are only defaults.
-  anyOf(
-    `${RESOURCE} != '${resourceOf('Namespace')}'`,
-    ...keysThatMayEnd('Namespace').map((key) => has('object', `'${KEYS[key]}'`)),
-  ),
-  anyOf(
-    allOf(has('oldObject', KEEP_UNTIL), `!(${has('object', KEEP_UNTIL)})`),
-    allOf(has('oldObject', SLEEP), `!(${isSleepOff('oldObject')})`, isSleepOff('object')),
-    `[${KEEP_UNTIL}, ${NOTICE}, ${SLEEP}].exists(k, ${allOf(has('oldObject', 'k'), isChanged('k'), comesSooner('k'))})`,
-  ),
-);
+const hasOneOf = (profiles: readonly Profile[]): string[] =>
+  profiles.length > 0
+    ? [`object.metadata.?labels[?'${LABELS.profile}'].orValue('') in ${list(profiles.map(({ name }) => name))}`]
+    : [];
+
+const hastensAnEnd = (profiles: readonly Profile[]): string =>
+  allOf(
+    // On a Namespace that has no lifetime of its own, they are only defaults.
+    anyOf(
+      `${RESOURCE} != '${resourceOf('Namespace')}'`,
+      ...keysThatMayEnd('Namespace').map((key) => has('object', `'${KEYS[key]}'`)),
+      ...hasOneOf(profiles.filter(endsNamespaces)),
+    ),
+    anyOf(
+      allOf(has('oldObject', KEEP_UNTIL), `!(${has('object', KEEP_UNTIL)})`),
+      allOf(has('oldObject', SLEEP), `!(${isSleepOff('oldObject')})`, isSleepOff('object')),
+      `[${KEEP_UNTIL}, ${NOTICE}, ${SLEEP}].exists(k, ${allOf(has('oldObject', 'k'), isChanged('k'), comesSooner('k'))})`,
+    ),
+  );
 
 const FORGES_A_MARK = `${list([MARKS.terms, MARKS.madeBy])}.exists(k, ${allOf(has('object', 'k'), isChanged('k'))})`;
 
@@ -95,8 +105,28 @@ const MAKES_SCRATCH = allOf(
   `!${scratchLabel('object')}.lowerAscii().matches('${NOT_SCRATCH.source}')`,
 );
 
-/** Follows `keysNeedingDeleteRight` as far as one object shows. The right comes last, since it is dear to ask. */
-export const BORROWS_THE_DELETE_RIGHT = allOf(
-  anyOf(allOf(differs(annotations), anyOf(SETS_AN_END, HASTENS_AN_END, FORGES_A_MARK)), MAKES_SCRATCH),
-  "!authorizer.requestResource.check('delete').allowed()",
-);
+/** A Namespace is given a profile that ends it sooner, or loses the annotation that outranked its profile's. */
+function takesEndFrom(profiles: readonly Profile[]): string[] {
+  return OWN_LIFETIMES.flatMap((key) => {
+    const spans = profiles.flatMap(({ name, settings }) => {
+      const span = parseLifetime(settings[key] ?? 'never').value ?? NEVER;
+      return span < NEVER ? [[name, `'${Math.ceil(span / SECOND)}s'`] as const] : [];
+    });
+    const given = (side: Side): string =>
+      `${mapOf(spans)}[?${side}.metadata.?labels[?'${LABELS.profile}'].orValue('')].orValue('never')`;
+    const annotation = `'${KEYS[key]}'`;
+    return spans.length > 0 ? allOf(`!(${has('object', annotation)})`, comesSooner(annotation, given)) : [];
+  });
+}
+
+/**
+ * Follows `keysNeedingDeleteRight` as far as one object shows. `profiles` are for the webhook on Namespaces. The right
+ * comes last, since it is dear to ask.
+ */
+export function borrowsTheDeleteRight(profiles: readonly Profile[] = []): string {
+  const byAnnotation = allOf(differs(annotations), anyOf(SETS_AN_END, hastensAnEnd(profiles), FORGES_A_MARK));
+  return allOf(
+    anyOf(byAnnotation, MAKES_SCRATCH, ...takesEndFrom(profiles)),
+    "!authorizer.requestResource.check('delete').allowed()",
+  );
+}

@@ -16,6 +16,7 @@ import { stampCreator } from './rules/creations.js';
 import { auditExclusive, claimDeployer, claimExclusive } from './rules/one-at-a-time.js';
 import { bindNamedOwner, refuseCycle, stampGuessedOwner } from './rules/owners.js';
 import { stampNamespace } from './rules/people.js';
+import { judgeProfile, stampProfile } from './rules/profiles.js';
 import { type Rule } from './rules/rule.js';
 import { refuseAsleep, warnDeployer } from './rules/sleep.js';
 import {
@@ -66,7 +67,7 @@ export const ROUTES: readonly Route[] = [
     parents: [keepSettings, bindNamedOwner, stampScratch, stampCreator, stampPeople, stampFinalizers, warnDeployer],
     customParents: [bindNamedOwner, stampCreator, stampPeople, stampCustomParent, warnDeployer],
     otherKinds: [bindNamedOwner, stampGuessedOwner, stampPeople],
-    namespaces: [stampNamespace],
+    namespaces: [stampProfile, stampNamespace],
   },
   {
     name: 'validate',
@@ -93,7 +94,7 @@ export const ROUTES: readonly Route[] = [
     ],
     customParents: [...KEY_RULES, refuseDeletedOwner, tellFate, recordChanges],
     otherKinds: [...KEY_RULES, refuseDeletedCustomOwner, tellFate, recordChanges],
-    namespaces: [...KEY_RULES, judgeNamespace, recordChanges],
+    namespaces: [judgeProfile, ...KEY_RULES, judgeNamespace, recordChanges],
     unnamedKinds: [refuseBorrowedRights, warnOfUnnamedKind, refuseDeletedCustomOwner],
   },
   { name: 'exclusive', inDoubt: 'cannot tell whether another pod holds this exclusive key', pods: [claimExclusive] },

@@ -1,6 +1,7 @@
 import { messageOf } from '../src/base/errors.js';
 import type { Admission, Denial, Verdict } from '../src/model/admission.js';
 import { applyEdit, patchBetween } from '../src/model/metadata-edit.js';
+import { withProfile } from '../src/model/profiles.js';
 import { about } from '../src/telemetry/logger.js';
 import type { Answer } from './review.js';
 import { type Route, rulesFor } from './routes.js';
@@ -54,10 +55,11 @@ export class RuleRun {
       this.#warnings.push(`audit: this would be denied: ${denial.message}`);
     }
     if (edit) {
-      const object = applyEdit(admission.object, edit);
+      const object = withProfile(applyEdit(admission.object, edit), cache.installation.profiles);
       this.#admission = {
         ...admission,
         object,
+        namespace: object.kind === 'Namespace' ? object : admission.namespace,
         owners: edit.addOwners ? cache.scopeOf(object).owners : admission.owners,
       };
     }

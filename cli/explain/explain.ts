@@ -7,7 +7,7 @@ import { holdsAround } from '../../src/inspect/restraints.js';
 import { scopeIn } from '../../src/inspect/snapshot.js';
 import { hasCode } from '../../src/kube/api/api-error.js';
 import { fieldEquals } from '../../src/kube/api/client.js';
-import { NAME } from '../../src/model/names.js';
+import { LABELS, NAME } from '../../src/model/names.js';
 import { isPod, isTerminating, namespaceOf } from '../../src/model/objects.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
 import { pasteable, print, printJson, table } from '../shared/output.js';
@@ -43,6 +43,7 @@ export async function explain(options: ClusterOptions, words: readonly string[])
   const snapshot = reading.snapshot();
   const scope = scopeIn(snapshot, object);
   const mode = scope.namespace ? scope.mode : 'unknown';
+  const profile = scope.namespace?.labels?.[LABELS.profile];
   const [tree, settings] = [branchesOf(scope, reading.index), settingsOf(scope)];
   const forecasts = [...holdsAround(scope, snapshot, pauses), ...forecastOf(object, snapshot)];
   if (options.output === 'json') {
@@ -52,7 +53,17 @@ export async function explain(options: ClusterOptions, words: readonly string[])
       command: command && pasteable(command, options),
     }));
     const { service } = installed;
-    printJson({ object: nameOf(object), namespace, mode, service, tree, settings, next, unread: reading.gaps });
+    printJson({
+      object: nameOf(object),
+      namespace,
+      mode,
+      profile,
+      service,
+      tree,
+      settings,
+      next,
+      unread: reading.gaps,
+    });
   } else {
     const rows = settings.map(({ key, value = 'unset', from, remark }) => [
       key,
@@ -60,7 +71,7 @@ export async function explain(options: ClusterOptions, words: readonly string[])
       remark ? `${from} (${remark})` : from,
     ]);
     print(
-      `${nameOf(object)}${isNamespace ? '' : ` in ${namespace}`} (mode: ${mode})`,
+      `${nameOf(object)}${isNamespace ? '' : ` in ${namespace}`} (mode: ${mode}${profile === undefined ? '' : `, profile: ${profile}`})`,
       '',
       ...table(treeRows(tree), '  '),
       '',

@@ -1,7 +1,7 @@
 import { nameOf } from '../../src/base/text.js';
 import { overridesImageTimeout } from '../../src/features/pending/deadline.js';
 import { contactOf, createdBy } from '../../src/model/people.js';
-import { describeSource } from '../../src/model/plan-text.js';
+import { describeSource, placeOf } from '../../src/model/plan-text.js';
 import { holdsCopiedSettings, type Origin, resolveUncapped, type Scope } from '../../src/model/scope.js';
 import { appliesTo, KEYS, SETTING_KEYS, type SettingKey } from '../../src/model/settings.js';
 import { resolveAsApplied, whyPartial, whyVoid } from '../../src/validation/void.js';
@@ -9,7 +9,7 @@ import { resolveAsApplied, whyPartial, whyVoid } from '../../src/validation/void
 export interface ShownSetting {
   readonly key: SettingKey;
   readonly value: string | undefined;
-  /** An object, "flag" or "default". */
+  /** An object, a profile, "flag" or "default". */
   readonly from: string;
   readonly remark: string | undefined;
 }
@@ -32,7 +32,7 @@ export function settingsOf(scope: Scope): ShownSetting[] {
     return {
       key,
       value: text,
-      from: typeof source === 'string' ? source : nameOf(source),
+      from: placeOf(source, key),
       remark: problem ?? (source === object ? whyPartial(scope, key) : undefined) ?? remarkOn(scope, resolved),
     };
   });
@@ -45,6 +45,6 @@ function remarkOn(scope: Scope, { key, source, cappedBy }: Origin): string | und
   if (key === 'image-timeout' && overridesImageTimeout(scope))
     return 'ignored: pending-timeout is set at a more specific level';
   if (key === 'ceilings' && source !== 'flag' && scope.flags.ceilings) return `and the flag's: ${scope.flags.ceilings}`;
-  const isImplied = typeof source !== 'string' && source.annotations?.[KEYS[key]] === undefined;
+  const isImplied = typeof source !== 'string' && !source.profile && source.annotations?.[KEYS[key]] === undefined;
   return isImplied ? 'a Helm hook' : undefined;
 }

@@ -12,6 +12,7 @@ import { topParentsIn, wakeCommand } from '../../src/model/keep-advice.js';
 import { type KubeObject, namespaceOf } from '../../src/model/objects.js';
 import { describeFate, describeSource } from '../../src/model/plan-text.js';
 import type { Plan } from '../../src/model/plan.js';
+import { withProfile } from '../../src/model/profiles.js';
 import { describeBadValue, KEYS, SETTINGS } from '../../src/model/settings.js';
 import { whyVoid } from '../../src/validation/void.js';
 import { type ClusterOptions, EXIT } from '../shared/options.js';
@@ -42,7 +43,7 @@ export async function keep(options: KeepOptions, [first = '', ...rest]: readonly
   const text = asked === NEVER ? 'forever' : formatTime(asked);
   // First, since the service is quick to wake what sleeps, and then nothing would show that it was asleep.
   await readAround(reading, found);
-  const object = await setKeepUntil(reading, found, text);
+  const object = withProfile(await setKeepUntil(reading, found, text), reading.installed.profiles);
 
   reading.index.put(object);
   const snapshot = reading.snapshot();

@@ -11,6 +11,7 @@ import { addDecidingOptions, type ServeOptions } from '../shared/serve-options.j
 
 export interface PlanOptions extends Selection, Omit<Partial<ServeOptions>, 'namespace'> {
   readonly set?: Entries;
+  readonly profile?: string;
   readonly within: number;
   readonly exitCode?: boolean;
 }
@@ -25,6 +26,8 @@ export function addPlanOptions(command: Command): Command {
           addSetting,
         ),
       )
+      .option('--profiles <file>', "a values file whose profiles replace the installed server's")
+      .option('--profile <name>', 'as if the namespace, or else those that it matches, had this profile')
       .addOption(formOption('--within <duration>', 'how far to look ahead', DURATION).default(24 * HOUR, '24h'))
       .option('--exit-code', 'exit with 3 if anything would be done'),
   );

@@ -8,6 +8,9 @@ import type { KubeClient } from '../../src/kube/api/client.js';
 import { discover } from '../../src/kube/api/discovery.js';
 import { LIST_FLAGS, resolveEntry } from '../../src/model/kind-lists.js';
 import { KINDS, kindsWith, type NamedResource, nameKinds } from '../../src/model/kinds.js';
+import type { MetadataEdit } from '../../src/model/metadata-edit.js';
+import { LABELS } from '../../src/model/names.js';
+import { type KubeObject, namespaceOf } from '../../src/model/objects.js';
 import { describeCause, describeHold, fieldsOf, foretellPlan } from '../../src/model/plan-text.js';
 import type { Installed } from '../shared/installed.js';
 import { EXIT } from '../shared/options.js';
@@ -17,21 +20,29 @@ import { shownAction } from '../shared/restraints.js';
 import { readWorkloads } from '../shared/selection.js';
 import { installationOf, kindEntriesOf } from '../shared/serve-options.js';
 import type { PlanOptions } from './options.js';
+import { chosenProfile, describeLabelling, profilesInFile, takersOf } from './profiles.js';
 import { describeTotals, totalsOf } from './totals.js';
 
-export async function plan(options: PlanOptions): Promise<number> {
+export async function plan(typed: Omit<PlanOptions, 'profiles'> & { readonly profiles?: string }): Promise<number> {
+  const options = { ...typed, profiles: typed.profiles === undefined ? undefined : profilesInFile(typed.profiles) };
   const reading = await Reading.begin(options);
   const { client, installed } = reading;
   const namedBefore = kindsWith('lifetime', 'parent');
-  await nameGivenKinds(client, options);
+  const supposed = withGivenFlags(installed, options);
+  const profile = chosenProfile(options, supposed);
+  await nameGivenKinds(client, options, supposed);
   reading.needsFlags();
-  const { namespace, isSelected } = await readWorkloads(reading, options);
+  const { namespace, ...selection } = await readWorkloads(reading, options);
   const pauses = await reading.pauses();
 
-  const { snapshot, stamped } = optedIn(reading.snapshot(withGivenFlags(installed, options)), options.set ?? {}, {
-    flags: installed.flags,
-    named: namedBefore,
+  const takers = profile && takersOf(profile, reading.index, supposed, namespace);
+  const isSelected = (object: KubeObject): boolean =>
+    selection.isSelected(object) && (takers?.has(namespaceOf(object)) ?? true);
+  const editOf = ({ name }: KubeObject): MetadataEdit => ({
+    annotations: options.set,
+    labels: takers?.has(name) ? { [LABELS.profile]: profile?.name } : undefined,
   });
+  const { snapshot, stamped } = optedIn(reading.snapshot(supposed), editOf, { ...installed, named: namedBefore });
   const timeline = new Timeline(snapshot, wholeSecond(snapshot.now + options.within));
   const needEvents = timeline.objectsThatNeedEvents();
   await reading.events(({ uid }) => needEvents.has(uid));
@@ -55,12 +66,14 @@ export async function plan(options: PlanOptions): Promise<number> {
   } else {
     const rows = steps.map(rowOf);
     if (rows.length > 0) print(table([['WHEN', 'NAMESPACE', 'OBJECT', 'ACTION', 'CONTACT', 'WHY'], ...rows]), '');
-    const where = namespace ? `in ${namespace}` : 'in all namespaces';
+    const among = takers ? `${count(takers.size, 'namespace')} of the profile ${profile.name}` : 'all namespaces';
+    const where = `in ${namespace ?? among}`;
     const amount = steps.length > 0 ? count(steps.length, 'action') : 'no action';
     print(
       `Under enforce, ${amount} within ${formatDuration(options.within)} ${where}.${complete ? '' : ' The plan is incomplete.'}`,
     );
     print(describeTotals(totals, steps));
+    if (takers) print(describeLabelling(profile, takers, installed, options));
     if (undated.length > 0) {
       const names = undated.map(({ namespace, object }) => [namespace, object]);
       print(
@@ -96,6 +109,7 @@ function withGivenFlags(installed: Installed, options: PlanOptions): Installed {
   return {
     ...installed,
     flags: { ...flags, ...installationOf({ ...options, namespace }).flags },
+    profiles: options.profiles ?? installed.profiles,
     bulletin: {
       ...bulletin,
       nodeQuarantineMs: options.nodeQuarantine ?? bulletin?.nodeQuarantineMs,
@@ -106,19 +120,19 @@ function withGivenFlags(installed: Installed, options: PlanOptions): Installed {
 }
 
 /** A list that is given replaces the installed one. */
-async function nameGivenKinds(client: KubeClient, options: PlanOptions): Promise<void> {
+async function nameGivenKinds(client: KubeClient, options: PlanOptions, { profiles }: Installed): Promise<void> {
   const given = { lifetime: options.lifetimeKinds, parent: options.parentKinds };
-  if (!given.lifetime && !given.parent) return;
+  if (!given.lifetime && !given.parent && !options.profiles) return;
   const discovery = await discover(client);
-  const named = kindEntriesOf(options).flatMap((entry) => {
+  const named = kindEntriesOf({ ...options, profiles }).flatMap((entry) => {
     const found = resolveEntry(entry, discovery);
     if ('why' in found)
       throw new UserError(`${LIST_FLAGS[entry.role]}: ${quote(entry.word)} cannot be named: ${found.why}.`);
     return found.is === 'served' ? found.resource : [];
   });
-  const listOf = (role: keyof typeof given): NamedResource[] =>
-    given[role]
-      ? named.filter((each) => each.role === role)
-      : kindsWith(role).map((kind) => ({ ...KINDS[kind], role }));
+  const listOf = (role: keyof typeof given): NamedResource[] => [
+    ...(given[role] ? [] : kindsWith(role).map((kind) => ({ ...KINDS[kind], role }))),
+    ...named.filter((each) => each.role === role),
+  ];
   nameKinds([...listOf('lifetime'), ...listOf('parent')]);
 }

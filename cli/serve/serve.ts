@@ -20,6 +20,7 @@ import { directly, readKubeletCa, throughNodeProxy } from '../../src/kube/kubele
 import { LeaderElection } from '../../src/kube/leader-election.js';
 import { LiveReads } from '../../src/kube/live-reads.js';
 import { NamedKinds } from '../../src/kube/named-kinds.js';
+import { ownAccount } from '../../src/kube/own-account.js';
 import { signingKey } from '../../src/kube/signing-key.js';
 import type { Bulletin } from '../../src/model/bulletin.js';
 import { KINDS } from '../../src/model/kinds.js';
@@ -41,6 +42,11 @@ const NOT_IN_A_POD = 'not in a pod and without --url: reviews will go to the Ser
 /** A small cluster's pods are listed by then. In a large one, reviews are answered meanwhile. */
 const WAIT_FOR_PODS_MS = 1000;
 
+interface Own {
+  key: string;
+  account?: string;
+}
+
 export async function serve(options: ServeOptions): Promise<never> {
   // Left alone, V8 lets the heap reach up to four times what is live, and a long list fills that with garbage.
   setFlagsFromString('--heap-growing-percent=15');
@@ -49,16 +55,19 @@ export async function serve(options: ServeOptions): Promise<never> {
   // The process exits rather than stop these one by one, so this signal never aborts.
   const runtime = { client, log, signal: new AbortController().signal };
   setMaxListeners(0, runtime.signal);
+  client.refusals.listener = ({ message }, namespace) =>
+    log.warn({ namespace, error: message }, 'our own policy has refused a write');
   const stopRequested = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   const state = { synced: false, registered: false, draining: false };
 
   const cache = new ClusterCache(runtime, installationOf(options));
   const registration = new Registration(runtime, options);
   const kinds = new NamedKinds(runtime, cache, kindEntriesOf(options), () => registration.refresh());
+  /** Learnt at the start. */
+  const own: Own = { key: '' };
   const history = new History(runtime, options.namespace);
-  const election = electionFor(runtime, options, cache, kinds, registration, history, () => key);
-  let key = '';
-  const sessions = new SessionRecorder(runtime, cache, () => key);
+  const election = electionFor(runtime, options, cache, kinds, registration, history, own);
+  const sessions = new SessionRecorder(runtime, cache, () => own.key);
   const webhooks = webhooksFor(
     runtime,
     cache,
@@ -66,7 +75,7 @@ export async function serve(options: ServeOptions): Promise<never> {
     election,
     sessions,
     () => state.synced,
-    () => key,
+    () => own.key,
   );
   const probes = createProbeServer(() => state.registered && !state.draining);
 
@@ -85,7 +94,8 @@ export async function serve(options: ServeOptions): Promise<never> {
     }
     await persist(log, () => kinds.resolve());
     await persist(log, () => provideCertificate(runtime, options, webhooks.server, registration));
-    key = await persist(log, () => signingKey(client, options.namespace));
+    own.key = await persist(log, () => signingKey(client, options.namespace));
+    own.account = await persist(log, () => ownAccount(client));
     await cache.start();
     await kinds.start();
     const pods = cache.startPods();
@@ -143,7 +153,7 @@ function electionFor(
   kinds: NamedKinds,
   registration: Registration,
   history: History,
-  key: () => string,
+  own: Own,
 ): LeaderElection {
   const { host, port } = reviewAddressOf(options);
   const { settle: settleMs, nodeQuarantine: nodeQuarantineMs, maxActionsPerMinute, clusterBrake } = options;
@@ -162,12 +172,19 @@ function electionFor(
     ...cache.installation,
     // No other live process can have it, since we hold the port.
     identity: `${hostname()}_${host ? `${host}_` : ''}${port}`,
-    bulletin: () => ({ ...tuning, ...kinds.report(), ...leaderSays() }),
+    bulletin: () => ({
+      ...tuning,
+      profiles: options.profiles,
+      account: own.account,
+      ...runtime.client.refusals.report(),
+      ...kinds.report(),
+      ...leaderSays(),
+    }),
     follow: (lease) => kinds.follow(lease),
     lead(term) {
       kinds.lead(runtime.client.clock.now() + settleMs);
       registration.keepRepaired(term);
-      leaderSays = startControllers(runtime, term, cache, tuning, kubelets, kinds, key(), audience);
+      leaderSays = startControllers(runtime, term, cache, tuning, kubelets, kinds, own.key, audience);
     },
   });
 }

@@ -44,13 +44,14 @@ export async function findService(client: KubeClient, ownNamespace?: string): Pr
 
   const leader = leaderOn(lease);
   nameKinds(leader.bulletin.kinds ?? []);
-  const found = { namespace, flags: leader.flags, bulletin: leader.bulletin, registrations };
+  const { flags, bulletin } = leader;
+  const found = { namespace, flags, profiles: bulletin.profiles, bulletin, registrations };
   if (isLeading(leader, client.clock.now())) return { ...found, leader, service: 'running' };
   const isRegistered = !('unread' in registrations) && Object.values(registrations).some(Boolean);
   if (lease ?? isRegistered) return { ...found, leader, service: 'down' };
   if (ownNamespace || !('unread' in registrations)) return { ...found, leader, service: 'absent' };
   const unread = `there is no Lease in ${namespace}, and the registration that might name another namespace is not readable`;
-  return { ...found, leader: { unread }, service: 'unknown' };
+  return { ...found, profiles: undefined, leader: { unread }, service: 'unknown' };
 }
 
 /** A process outside the cluster would otherwise take the registration, and the certificate, from a running service. */

@@ -27,6 +27,7 @@ import {
   type Pod,
   type PodEvent,
 } from '../../src/model/objects.js';
+import { withProfile } from '../../src/model/profiles.js';
 import type { RawConfigMap, RawObject } from '../../src/model/raw.js';
 import { trim } from '../../src/model/trim.js';
 import { connect } from './connect.js';
@@ -154,10 +155,10 @@ export class Reading {
   }
 
   snapshot(installed = this.installed): Snapshot {
-    const { namespace, flags, service, bulletin } = installed;
+    const { namespace, flags, profiles, service, bulletin } = installed;
     return {
       index: this.index,
-      installation: { namespace, flags },
+      installation: { namespace, flags, profiles },
       service,
       bulletin,
       approvals: this.#approvals,
@@ -177,7 +178,7 @@ export class Reading {
   }
 
   #keep(kind: Kind, raw: RawObject): void {
-    const object = trim(kind, raw);
+    const object = withProfile(trim(kind, raw), this.installed.profiles);
     this.index.put(object);
     this.observe?.(object, raw);
   }

@@ -1,10 +1,13 @@
 import { Command, Option } from 'commander';
 import { formatDuration, MINUTE, parseDuration } from '../../src/base/duration.js';
-import { alternatives } from '../../src/base/text.js';
+import { alternatives, parseRecord } from '../../src/base/text.js';
 import { REVIEW_TIMEOUT_MS } from '../../src/model/admission.js';
 import { DEFAULT_TUNING, MOST_ACTIONS_PER_MINUTE } from '../../src/model/bulletin.js';
 import { type Entry, parseKindList } from '../../src/model/kind-lists.js';
+import { KINDS } from '../../src/model/kinds.js';
 import { NAME } from '../../src/model/names.js';
+import { readProfiles } from '../../src/model/profile-values.js';
+import { endsNamespaces, type Profile } from '../../src/model/profiles.js';
 import type { Installation } from '../../src/model/scope.js';
 import { BRAKE, type Form } from '../../src/model/setting-forms.js';
 import { hasFlag, SETTING_KEYS, SETTINGS } from '../../src/model/settings.js';
@@ -27,6 +30,7 @@ export interface ServeOptions {
   readonly clusterBrake: number;
   readonly lifetimeKinds?: readonly string[];
   readonly parentKinds?: readonly string[];
+  readonly profiles?: readonly Profile[];
   readonly kubeletCaFile?: string;
   readonly kubeletInsecureTls?: boolean;
   readonly notifyUrl?: URL;
@@ -71,6 +75,13 @@ const receiver: Form<unknown> = {
   isSecret: true,
 };
 const kindList = { parse: parseKindList, accepted: 'a list such as namespaces, secrets, rollouts.argoproj.io' };
+const profiles: Form<unknown> = {
+  accepted: 'JSON such as {"preview":{"settings":{"idle-ttl":"3d"}}}',
+  parse(typed) {
+    const values = parseRecord(typed.trim());
+    return values ? { value: readProfiles(values, '--profiles') } : { problem: 'it is no JSON object' };
+  },
+};
 
 const FLAGS: [flags: string, form: Form<unknown>, description: string, fallback?: string][] = [
   ['--kubeconfig <file>', text, 'the kubeconfig; otherwise found as kubectl finds it'],
@@ -109,6 +120,7 @@ const FLAGS: [flags: string, form: Form<unknown>, description: string, fallback?
   ['--cluster-brake <count>', BRAKE, 'as --brake, for the whole cluster', String(DEFAULT_TUNING.clusterBrake)],
   ['--lifetime-kinds <list>', kindList, 'other kinds that take a ttl and an owner, as kubectl names them'],
   ['--parent-kinds <list>', kindList, 'custom resources that also stay until their pods are gone'],
+  ['--profiles <json>', profiles, 'named sets of settings for Namespaces, and the names that are given them'],
   ['--kubelet-ca-file <file>', text, "in a cluster, the CA of the kubelets' certificates; unset, the cluster's"],
   ['--kubelet-insecure-tls [boolean]', boolean, 'in a cluster, read kubelets whose certificate is not trusted'],
   [
@@ -151,16 +163,19 @@ export function addDecidingOptions(command: Command): Command {
   return command;
 }
 
-export function installationOf(options: Pick<ServeOptions, 'namespace'>): Installation {
+export function installationOf(options: Pick<ServeOptions, 'namespace' | 'profiles'>): Installation {
   const given = SETTING_KEYS.filter(hasFlag)
     .map((key) => [key, (options as unknown as Record<string, unknown>)[new Option(`--${key}`).attributeName()]])
     .filter(([, value]) => value !== undefined);
-  return { namespace: options.namespace, flags: Object.fromEntries(given) as Installation['flags'] };
+  const { namespace, profiles = [] } = options;
+  return { namespace, flags: Object.fromEntries(given) as Installation['flags'], profiles };
 }
 
-export function kindEntriesOf({ lifetimeKinds = [], parentKinds = [] }: Partial<ServeOptions>): Entry[] {
+/** A profile that gives a Namespace a lifetime names that kind. */
+export function kindEntriesOf({ lifetimeKinds = [], parentKinds = [], profiles = [] }: Partial<ServeOptions>): Entry[] {
+  const implied = profiles.some(endsNamespaces) ? [KINDS.Namespace.plural] : [];
   return [
-    ...lifetimeKinds.map((word): Entry => ({ word, role: 'lifetime' })),
+    ...[...new Set([...lifetimeKinds, ...implied])].map((word): Entry => ({ word, role: 'lifetime' })),
     ...parentKinds.map((word): Entry => ({ word, role: 'parent' })),
   ];
 }
@@ -179,6 +194,6 @@ function optionOf(
     if (fromVariable && typed.trim() === '') return previous;
     const value = readValue(form, typed, fromVariable ? variable : `--${option.name()}`);
     // A list that is given twice adds up.
-    return Array.isArray(value) && Array.isArray(previous) ? ([previous, value].flat() as unknown) : keep(value, typed);
+    return form === kindList && previous ? ([previous, value].flat() as unknown) : keep(value, typed);
   });
 }

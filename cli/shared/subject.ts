@@ -2,6 +2,7 @@ import { UserError } from '../../src/base/errors.js';
 import { nameOf } from '../../src/base/text.js';
 import { type Kind, KINDS, namedKinds, OTHER_KINDS } from '../../src/model/kinds.js';
 import { type KubeObject, namespaceOf, type ObjectName } from '../../src/model/objects.js';
+import { withProfile } from '../../src/model/profiles.js';
 import { trim } from '../../src/model/trim.js';
 import { parseObjectName, refuseMalformed } from './object-name.js';
 import type { ClusterOptions } from './options.js';
@@ -23,9 +24,12 @@ export async function nameSubject(
   return [reading, { kind, namespace, name }];
 }
 
-export async function readSubject({ client }: Reading, subject: ObjectName): Promise<KubeObject | undefined> {
+export async function readSubject(
+  { client, installed }: Reading,
+  subject: ObjectName,
+): Promise<KubeObject | undefined> {
   const raw = await client.get(KINDS[subject.kind], subject);
-  return raw && trim(subject.kind, raw);
+  return raw && withProfile(trim(subject.kind, raw), installed.profiles);
 }
 
 export function describeMissing(subject: ObjectName): string {

@@ -5,16 +5,19 @@ import { connect } from 'node:tls';
 import type { V1EndpointSlice, V1Secret } from '@kubernetes/client-node';
 import { certificatesIn, isIssuedFor, issuerAmong } from '../../certs/inspect.js';
 import { messageOf } from '../../src/base/errors.js';
+import type { PolicyFacts } from '../../src/inspect/confinement.js';
 import type { CertificateFacts, ServiceFacts } from '../../src/inspect/health.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
-import { SECRET_WITH_DATA } from '../../src/model/kinds.js';
-import { CERTIFICATE_SECRET } from '../../src/model/names.js';
+import { KINDS, SECRET_WITH_DATA } from '../../src/model/kinds.js';
+import { CERTIFICATE_SECRET, NAME, POLICY_BINDINGS } from '../../src/model/names.js';
 import type { Wire } from '../../src/model/raw.js';
 import { CONFIGURATION_KINDS, hostOf, portOf, type Webhook } from '../../webhooks/configurations.js';
 import { type Installed, orUnread } from '../shared/installed.js';
 import { callError, isWebhookCalled } from '../shared/probe.js';
 
 const ENDPOINT_SLICES = { kind: 'EndpointSlice', group: 'discovery.k8s.io', version: 'v1', plural: 'endpointslices' };
+const POLICIES = { ...KINDS.ValidatingWebhookConfiguration, plural: 'validatingadmissionpolicies' };
+const BINDINGS = { ...POLICIES, plural: 'validatingadmissionpolicybindings' };
 const HANDSHAKE_MS = 5000;
 
 /** `enforced` is any namespace in enforce mode. */
@@ -25,14 +28,15 @@ export async function gatherFacts(client: KubeClient, installed: Installed, enfo
     typeof called === 'boolean'
       ? { denied: called, callError: !called && enforced ? await callError(client, enforced) : undefined }
       : { unread: `the dry run that would prove it was refused: ${called.unread}` };
-  if ('unread' in registrations) return { namespace, registration: registrations, probe, leader };
+  const policy = installed.service === 'absent' ? undefined : await orUnread(policyFacts(client));
+  if ('unread' in registrations) return { namespace, registration: registrations, probe, leader, policy };
 
   const webhooks = CONFIGURATION_KINDS.flatMap((kind) => registrations[kind]?.webhooks ?? []);
   const missing = CONFIGURATION_KINDS.filter((kind) => !registrations[kind]?.webhooks?.length);
   const { service, url: address } = webhooks.at(-1)?.clientConfig ?? {};
   const url = address ? new URL(address) : undefined;
   const target = url?.origin ?? (service && `service/${service.name} in ${service.namespace}`);
-  const facts = { namespace, registration: { missing, target }, probe, leader };
+  const facts = { namespace, registration: { missing, target }, probe, leader, policy };
   if (!target) return facts;
 
   const host = hostOf({ namespace: service?.namespace ?? namespace, url });
@@ -47,6 +51,14 @@ export async function gatherFacts(client: KubeClient, installed: Installed, enfo
     // If the API server gets through with a certificate that looks wrong, another one is mounted in its place.
     certificate: called === true && !certificate?.trusted ? undefined : certificate,
   };
+}
+
+async function policyFacts(client: KubeClient): Promise<PolicyFacts> {
+  const [policy, bindings] = await Promise.all([
+    client.get<PolicyFacts['policy']>(POLICIES, { name: NAME }),
+    Promise.all(POLICY_BINDINGS.map((name) => client.get<PolicyFacts['bindings'][number]>(BINDINGS, { name }))),
+  ]);
+  return { policy, bindings };
 }
 
 async function endpointsOf(

@@ -21,17 +21,17 @@ export async function status(options: ClusterOptions): Promise<number> {
   const readAt = client.clock.now();
   const only = options.namespace === installed.namespace ? undefined : options.namespace;
   const sawNamespaces = await reading.namespace(only);
-  const namespaces = [...reading.index.all()]
-    .map((namespace) => ({
-      name: namespace.name,
-      mode: modeOf(namespace, installed.namespace),
-      brake: ownText(namespace, 'brake'),
-      ceilings: ownText(namespace, 'ceilings'),
-    }))
-    .filter(({ mode }) => mode !== 'off');
+  const optedIn = [...reading.index.all()].filter((each) => modeOf(each, installed.namespace) !== 'off');
+  const namespaces = optedIn.map((namespace) => ({
+    name: namespace.name,
+    mode: modeOf(namespace, installed.namespace),
+    profile: namespace.labels?.[LABELS.profile],
+    brake: ownText(namespace, 'brake'),
+    ceilings: ownText(namespace, 'ceilings'),
+  }));
   const enforced = namespaces.find(({ mode }) => mode === 'enforce')?.name;
   const facts = await gatherFacts(client, installed, enforced);
-  const { working, checks } = diagnose({ ...facts, pauses: await reading.pauses() }, readAt);
+  const { working, checks } = diagnose({ ...facts, pauses: await reading.pauses(), managed: optedIn }, readAt);
   const [waiting = [], refused = []] = (await waitingParents(reading, only)).map((each) => shown(each, options));
 
   if (options.output === 'json') {
@@ -40,8 +40,9 @@ export async function status(options: ClusterOptions): Promise<number> {
   } else {
     const rows = checks.map(({ check, result, detail }) => [check, result === 'failed' ? 'FAILED' : result, detail]);
     print(verdictOn(working, checks, installed), '', ...table(rows, '  '), '');
-    const managed = namespaces.map(({ name, mode, brake, ceilings }) => {
-      return [name, mode, [brake && `brake: ${brake}`, ceilings && `ceilings: ${ceilings}`].filter(Boolean).join('; ')];
+    const managed = namespaces.map(({ name, mode, ...rest }) => {
+      const given = Object.entries(rest).flatMap(([key, text]) => (text ? `${key}: ${text}` : []));
+      return [name, mode, given.join('; ')];
     });
     print(
       sawNamespaces && managed.length === 0 ? describeOptIn(only, options) : section('Managed namespaces', managed),

@@ -11,6 +11,11 @@ imagePullSecrets: []
 # Cluster-wide defaults, named as the annotations are: `pending-timeout: 30m`. A namespace or an object overrides them.
 settings: {}
 
+# Named sets of settings, which a Namespace takes by the label kube-tether.io/profile. See docs/profiles.md.
+#   preview: { names: ['pr-*'], mode: enforce, settings: { idle-ttl: 3d, sleep: 4d } }
+# A ttl or idle-ttl here deletes the Namespace itself, and so adds namespaces to lifetimeKinds.
+profiles: {}
+
 # Other kinds that take a ttl and an owner: [namespaces, secrets, applications.argoproj.io]. The service gets the
 # right to read, patch and delete each of them in the whole cluster. See docs/any-kind.md.
 lifetimeKinds: []
@@ -105,15 +110,23 @@ openshift:
   # service's own pods to one: set openshift.io/required-scc in podAnnotations for another. No effect on other clusters.
   useConstraints: true
 
-# Who may read the server's flags, the pause, the registration and the history of Namespaces, so that their
-# `tether explain`, `plan` and `history` are right.
+# A ValidatingAdmissionPolicy that confines the service's own account. See docs/security.md.
+policy:
+  enabled: true
+  # Labels and annotations that another webhook adds to our writes, which the policy would take for ours and refuse.
+  othersKeys: []
+  # Hosts that our webhooks may call besides the Service, for a `tether serve --url` that runs as this account.
+  hosts: []
+
+# Who may read the server's flags and profiles, the pause, the registration, the policy and the history of Namespaces, so
+# that their `tether status`, `explain`, `plan` and `history` are right.
 readers:
   - { apiGroup: rbac.authorization.k8s.io, kind: Group, name: 'system:authenticated' }
 
 podDisruptionBudget:
   enabled: true
 
-# Runs `tether uninstall` before Helm removes the release.
+# Runs `tether uninstall` before Helm removes the release, under an account that exists only while it runs.
 uninstallHook:
   enabled: true
 

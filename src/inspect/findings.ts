@@ -4,7 +4,7 @@ import { resolve, type Scope } from '../model/scope.js';
 import { type Lingering, lingeringHelper, lingeringIn, longInit, podlessJob } from './batch-findings.js';
 import { finishedFindings } from './finished-findings.js';
 import { keptPastItsEnd } from './kept-findings.js';
-import { terminatingNamespace } from './namespace-findings.js';
+import { terminatingNamespace, unprofiled } from './namespace-findings.js';
 import { unbound, unownedReplicaSet } from './owner-findings.js';
 import { unserved, waitingParent } from './parent-findings.js';
 import { abandoned, ghost, type Origin, originOf, orphaned, stuck, unreadRun } from './pod-findings.js';
@@ -57,6 +57,7 @@ const TABLE = {
   unbound: { heading: 'Objects whose owner never came', needs: 'other kinds', find: unbound },
   kept: { heading: 'Kept past their end', first: true, ifIgnored: true, find: keptPastItsEnd },
   unread: { heading: 'Scratch pods whose kubelet cannot be read', find: unreadRun },
+  unprofiled: { heading: 'Namespaces that match a profile and do not have it', find: unprofiled },
   finished: { heading: 'Finished pods and Jobs' },
 } satisfies Record<string, Row>;
 

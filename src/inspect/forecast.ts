@@ -29,7 +29,7 @@ import {
   namespaceOf,
   type Pod,
 } from '../model/objects.js';
-import { describeSleep, foretellPlan, willIn } from '../model/plan-text.js';
+import { describeMissingProfile, describeSleep, foretellPlan, willIn } from '../model/plan-text.js';
 import type { Facts } from '../model/plan.js';
 import { wasFailedByUs } from '../model/pod-roles.js';
 import { awaitedOwner } from '../model/references.js';
@@ -98,6 +98,8 @@ function standingOf(scope: Scope, snapshot: Snapshot): Forecast[] {
   if (!isManaged(scope)) {
     return [...facts, { text: `kube-tether leaves it alone: it is ${isMirror(object) ? 'a mirror pod' : 'ignored'}.` }];
   }
+  const missing = describeMissingProfile(scope.namespace);
+  if (missing) return [...facts, { text: `No lifetime ends it: ${missing}.` }];
   const stays = isNamedKind(object.kind) && !owner && whyNamedStays(scope, snapshot.index);
   if (stays) facts.push({ text: `No lifetime of its own ends it: ${stays}.` });
   if (isParent(object) && (hasOurFinalizer(object) || (mode === 'audit' && !owner && wantsTeardown(scope)))) {

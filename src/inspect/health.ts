@@ -1,14 +1,17 @@
 import { formatAge, NEVER } from '../base/duration.js';
-import { count } from '../base/text.js';
+import { count, quote } from '../base/text.js';
 import { formatTime } from '../base/time.js';
 import { limitOf } from '../features/brake/brake.js';
 import { describePause, type Pause } from '../features/brake/pause.js';
 import { describeCount } from '../features/scratch/kubelet-pages.js';
 import type { Bulletin, Delivery, Leader } from '../model/bulletin.js';
 import { pluralOf } from '../model/kinds.js';
-import { NAME } from '../model/names.js';
+import { LABELS, NAME } from '../model/names.js';
+import type { KubeObject } from '../model/objects.js';
+import { missingProfileOf } from '../model/profiles.js';
 import type { Installation } from '../model/scope.js';
 import { KEYS, SETTINGS } from '../model/settings.js';
+import { describeRefused, type PolicyFacts, whyUnconfined } from './confinement.js';
 
 /** Why a fact could not be read. */
 export interface Unread {
@@ -34,7 +37,10 @@ export interface ServiceFacts {
   readonly url?: { readonly problem: string | undefined };
   readonly certificate?: CertificateFacts;
   readonly leader: Leader | Unread;
+  readonly policy?: PolicyFacts | Unread;
   readonly pauses?: readonly Pause[];
+  /** The Namespaces that have opted in. */
+  readonly managed?: readonly KubeObject[];
 }
 
 export interface Check {
@@ -78,10 +84,16 @@ export function diagnose(facts: ServiceFacts, now: number): { working: boolean |
     return ['failed', `the API server does not reach it: ${callError ?? `a bad mode label got through${guess}`}`];
   });
   add('leader', facts.leader, (leader) => judgeLeader(leader, facts.namespace, now));
+  const { account = `system:serviceaccount:${facts.namespace}:${NAME}`, refused } = bulletin;
+  add('policy', facts.policy, (policy): Judged => {
+    const why = whyUnconfined(policy, account);
+    return why ? ['warning', `it is NOT in force: ${why}`] : ['ok', `it is in force, and confines ${account}`];
+  });
+  add('policy', refused, (each) => ['warning', describeRefused(each)]);
   for (const [resource, problem] of Object.entries(bulletin.unwatched ?? {})) {
     checks.push({ check: 'watches', result: 'failed', detail: `what needs ${resource} has stopped: ${problem}` });
   }
-  checks.push(...kindChecks(bulletin));
+  checks.push(...kindChecks(bulletin), ...profileChecks(bulletin, facts.managed));
   for (const [node, sessions] of Object.entries(bulletin.kubelets ?? {})) {
     const effect = sessions.problem
       ? 'running scratch pods are kept, unless scratch-ttl or a ceiling on it is set'
@@ -122,6 +134,18 @@ function kindChecks({ kinds = [], unserved = {}, unwatched = {} }: Bulletin): Ch
       return { check, result: 'warning', detail: `${name} is no longer a parent kind, and ${state}` };
     }),
   ];
+}
+
+function profileChecks({ profiles = [] }: Bulletin, managed: readonly KubeObject[] = []): Check[] {
+  const check = 'profiles';
+  const known = profiles.map(({ name, names, mode }) => (mode ? `${name} (${mode} for ${names.join(', ')})` : name));
+  const missing = [...new Set(managed.flatMap((each) => missingProfileOf(each) ?? []))].map((profile): Check => {
+    const names = managed.filter((each) => missingProfileOf(each) === profile).map(({ name }) => name);
+    const where = names.length > 5 ? `${names.slice(0, 5).join(', ')} and ${names.length - 5} more` : names.join(', ');
+    const detail = `there is no profile ${quote(profile)}, so no lifetime ends anything in ${where}; put it back, or change the label ${LABELS.profile}`;
+    return { check, result: 'warning', detail };
+  });
+  return known.length > 0 ? [{ check, result: 'ok', detail: known.join(', ') }, ...missing] : missing;
 }
 
 function judgeDelivery(flag: string, { sentAt, failingSince, problem }: Delivery): Judged {

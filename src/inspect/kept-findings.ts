@@ -7,6 +7,8 @@ import type { End } from '../lifetimes/end.js';
 import { applyEdit } from '../model/metadata-edit.js';
 import { ObjectIndex } from '../model/object-index.js';
 import { kubectl, type KubeObject } from '../model/objects.js';
+import { describeSource } from '../model/plan-text.js';
+import { profileBehind } from '../model/profiles.js';
 import { resolve, type Scope } from '../model/scope.js';
 import { KEYS } from '../model/settings.js';
 import { factsIn, type Sign, type Snapshot } from './snapshot.js';
@@ -30,10 +32,10 @@ export function keptPastItsEnd(scope: Scope, snapshot: Snapshot): Sign | undefin
 
   const key = ignoredBy ? 'ignore' : 'keep-until';
   const until = ignoredBy || plan.at === NEVER ? '' : ` until ${formatTime(plan.at)}`;
-  const holder = typeof by === 'string' ? "the server's --ignore" : `the ${key} of ${nameOf(by)}`;
+  const holder = typeof by === 'string' ? "the server's --ignore" : `the ${key} of ${describeSource(by, key)}`;
   const why = `its ${plan.setting.key} ended at ${formatTime(wasDue(plan))}, and ${holder} keeps it${until}`;
   // Lifting it from something above would reach more than this object.
-  const isOwn = typeof by !== 'string' && (by === object || by === inside || !ignoredBy);
+  const isOwn = typeof by !== 'string' && !profileBehind(by, key) && (by === object || by === inside || !ignoredBy);
   const command = isOwn
     ? kubectl(by, 'annotate', nameOf(by), `${KEYS[key]}-`)
     : kubectl(object, 'annotate', '--overwrite', nameOf(object), `${KEYS.ignore}=false`);

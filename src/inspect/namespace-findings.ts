@@ -1,6 +1,7 @@
 import type { V1Namespace } from '@kubernetes/client-node';
 import { formatAge, MINUTE } from '../base/duration.js';
 import { nameOf, shorten } from '../base/text.js';
+import { describeClash, profilesAwaiting } from '../features/profiles/labels.js';
 import type { KubeObject } from '../model/objects.js';
 import type { Wire } from '../model/raw.js';
 import type { Sign, Snapshot } from './snapshot.js';
@@ -40,4 +41,15 @@ function commandFor(namespace: KubeObject, said: ReadonlyMap<string, string>): s
   if (resources.length === 0) return ['kubectl', 'get', nameOf(namespace), '-o', 'yaml'];
   const columns = 'custom-columns=KIND:.kind,NAME:.metadata.name,FINALIZERS:.metadata.finalizers';
   return ['kubectl', 'get', '-n', namespace.name, resources.join(), '-o', columns];
+}
+
+/** Admission labels only a new Namespace, and none while we are down. */
+export function unprofiled({ object }: Scope, { installation }: Snapshot): Sign | undefined {
+  const matches = profilesAwaiting(object, installation);
+  const [profile, other] = matches;
+  if (!profile) return undefined;
+  return {
+    why: other ? describeClash(matches) : `its name matches the profile ${profile.name}, which only new ones are given`,
+    command: ['tether', 'plan', '--profile', profile.name, ...(other ? ['-n', object.name] : [])],
+  };
 }

@@ -3,27 +3,31 @@ import { endsOf } from '../features/planners.js';
 import { finalizerEdit } from '../features/teardown/finalizers.js';
 import { promisedBy } from '../lifetimes/end.js';
 import { isNamedKind, type Kind } from '../model/kinds.js';
-import { applyEdit, type Entries } from '../model/metadata-edit.js';
+import { applyEdit, type MetadataEdit } from '../model/metadata-edit.js';
 import { LABELS } from '../model/names.js';
 import { ObjectIndex } from '../model/object-index.js';
 import { hasOurFinalizer, isParent, isTerminating, type KubeObject } from '../model/objects.js';
+import { withProfile } from '../model/profiles.js';
 import type { Installation } from '../model/scope.js';
 import { NO_END, type Promised } from '../model/terms.js';
 import { factsIn, scopeIn, type Snapshot } from './snapshot.js';
 
 /**
- * The cluster just after its namespaces have been given these annotations and `enforce`, and who gains the finalizer.
- * `installed` is what the service runs with, where the snapshot supposes other flags.
+ * The cluster just after its namespaces have been given this edit and `enforce`, and who gains the finalizer.
+ * `installed` is what the service runs with, where the snapshot supposes other flags or profiles.
  */
 export function optedIn(
   before: Snapshot,
-  annotations: Entries,
-  installed: { readonly flags: Installation['flags']; readonly named: readonly Kind[] },
+  editOf: (namespace: KubeObject) => MetadataEdit,
+  installed: Installation & { readonly named: readonly Kind[] },
 ): { snapshot: Snapshot; stamped: KubeObject[] } {
-  const edit = { labels: { [LABELS.mode]: 'enforce' }, annotations };
-  const objects = [...before.index.all()].map((each) => (each.kind === 'Namespace' ? applyEdit(each, edit) : each));
+  function supposed(namespace: KubeObject): KubeObject {
+    const enforced = applyEdit(namespace, { labels: { [LABELS.mode]: 'enforce' } });
+    return withProfile(applyEdit(enforced, editOf(namespace)), before.installation.profiles);
+  }
+  const objects = [...before.index.all()].map((each) => (each.kind === 'Namespace' ? supposed(each) : each));
   const index = new ObjectIndex(objects);
-  const today = { ...before, installation: { ...before.installation, flags: installed.flags } };
+  const today = { ...before, installation: installed };
   function promisedBefore({ uid, kind }: KubeObject): Promised {
     const object = before.index.get(uid);
     if (!object || (isNamedKind(kind) && !installed.named.includes(kind))) return NO_END;

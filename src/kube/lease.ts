@@ -7,6 +7,7 @@ import { isNamedResource } from '../model/kind-lists.js';
 import { PREFIX } from '../model/names.js';
 import type { Strings } from '../model/objects.js';
 import { isOutageEntry } from '../model/outages.js';
+import { isProfile } from '../model/profiles.js';
 import type { Wire } from '../model/raw.js';
 import type { Installation } from '../model/scope.js';
 
@@ -28,7 +29,7 @@ export function annotationsFor(flags: Installation['flags'], bulletin: Bulletin)
 /** Someone may have edited it. The leader writes it again with its next renewal. */
 export function leaderOn(lease: Lease | undefined): Leader {
   const [flags = {}, bulletin = {}] = [FLAGS, BULLETIN].map((key) => parseRecord(lease?.metadata?.annotations?.[key]));
-  const { kinds, entries, clusterBrake, outages } = bulletin;
+  const { kinds, entries, clusterBrake, outages, profiles } = bulletin;
   const renewedAt = timeOf(lease?.spec?.renewTime) ?? 0;
   return {
     holder: lease?.spec?.holderIdentity || undefined,
@@ -39,6 +40,7 @@ export function leaderOn(lease: Lease | undefined): Leader {
       ...bulletin,
       kinds: [kinds].flat().filter(isNamedResource),
       outages: [outages].flat().filter(isOutageEntry),
+      profiles: [profiles].flat().filter(isProfile),
       entries: [entries ?? []].flat().map(String),
       // JSON writes `off`, which is an infinite number, as null.
       ...(clusterBrake === null && { clusterBrake: NEVER }),

@@ -3,6 +3,7 @@ import { commandLine, nameOf } from '../base/text.js';
 import { handleOn, keepCommand, wakeCommand } from '../model/keep-advice.js';
 import type { KubeObject } from '../model/objects.js';
 import { describeFate, describeOrigin } from '../model/plan-text.js';
+import { profileBehind } from '../model/profiles.js';
 import { resolve, type Scope } from '../model/scope.js';
 import { boundUnder } from '../model/terms.js';
 import type { End } from './end.js';
@@ -37,6 +38,7 @@ export function describeEnd(scope: Scope, end: End, inside: readonly KubeObject[
   const { at, due, kept, setting, sleep } = end;
   const fate = mode === 'audit' ? `Audit: ${nameOf(object)} would` : `${nameOf(object)} will`;
   const { key, cappedBy } = setting;
+  const isItsOwnTtl = key === 'ttl' && !cappedBy && !profileBehind(object, key);
   const own = sleep?.since ? ['its sleep'] : [`its ${key}`, kept && 'its keep-until'];
   const over = [...own, at > due && 'this notice'].filter(Boolean);
   const when = over.length > 1 ? `${over.join(' and ')} are over` : `${over.join()} ends`;
@@ -44,7 +46,7 @@ export function describeEnd(scope: Scope, end: End, inside: readonly KubeObject[
     end.action === 'sleep' && sleep && sleep.until < NEVER
       ? `, and ${describeFate({ action: 'delete', at: sleep.until })}`
       : '';
-  const origin = key !== 'ttl' || cappedBy ? ` ${describeOrigin(setting)}` : '';
+  const origin = isItsOwnTtl ? '' : ` ${describeOrigin(setting)}`;
   const advice = adviceFor(scope, end, inside);
   return `${fate} be ${describeFate({ action: end.action, at })}, when ${when}${sequel}.${origin}${advice ? ` To keep it: ${advice}` : ''}`;
 }

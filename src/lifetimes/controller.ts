@@ -8,9 +8,9 @@ import { ObjectMemory, ObjectQueue } from '../engine/per-object.js';
 import { topParentsIn } from '../model/keep-advice.js';
 import { idOf, isNamedKind, KINDS } from '../model/kinds.js';
 import { LEDGER_LEASE, MARKS } from '../model/names.js';
-import { isTerminating, type KubeObject } from '../model/objects.js';
+import { isTerminating, type KubeObject, namespaceOf } from '../model/objects.js';
 import type { Plan } from '../model/plan.js';
-import type { Scope } from '../model/scope.js';
+import { type Scope, scopeOf } from '../model/scope.js';
 import { NO_END, type Past } from '../model/terms.js';
 import { isPlentiful } from '../model/worth-keeping.js';
 import { metrics, readAtScrape } from '../telemetry/metrics.js';
@@ -102,7 +102,7 @@ export class Notices implements Reconciler, Guard {
       : undefined;
   }
 
-  /** An object with no mark of ours had an end under the last leader only if that leader's flags gave it one. */
+  /** An object with no mark of ours had an end under the last leader only if its flags or profiles gave it one. */
   #inherit(object: KubeObject): void {
     const { cache, key, lastLeader, jumpedMs } = this.#context;
     const { uid, kind, createdAt = 0 } = object;
@@ -114,8 +114,12 @@ export class Notices implements Reconciler, Guard {
     const wasNamed = bulletin.kinds?.some((each) => each.role !== 'dropped' && idOf(each.group, each.kind) === kind);
     // Any mark on it is from an earlier time in which its kind was named.
     if (isNamedKind(kind) && !wasNamed) this.#pasts.delete(uid);
-    else if (!promised && !isDeepStrictEqual(flags, cache.installation.flags)) {
-      this.#pasts.set(uid, { overstayFrom, promised: promisedBy(this.#plansOf({ ...cache.scopeOf(object), flags })) });
+    else if (!promised) {
+      const then = { ...cache.installation, flags, profiles: bulletin.profiles ?? [] };
+      const scope = scopeOf(object, cache.index, cache.namespace(object.namespace), then);
+      const isAsNow = isDeepStrictEqual(scope.namespace?.profile, cache.namespace(namespaceOf(object))?.profile);
+      if (isAsNow && isDeepStrictEqual(flags, cache.installation.flags)) return;
+      this.#pasts.set(uid, { overstayFrom, promised: promisedBy(this.#plansOf(scope)) });
     }
   }
 

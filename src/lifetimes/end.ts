@@ -3,6 +3,7 @@ import { nameOf } from '../base/text.js';
 import { wholeSecond } from '../base/time.js';
 import { isLive, isTerminating, type KubeObject } from '../model/objects.js';
 import type { Facts, Plan } from '../model/plan.js';
+import { missingProfileOf } from '../model/profiles.js';
 import { isManaged, lowestCeiling, type Origin, resolve, type Scope, withDefaultsOnly } from '../model/scope.js';
 import { KEYS, type SettingKey } from '../model/settings.js';
 import { dueUnder, NO_END, type Promised, type Terms } from '../model/terms.js';
@@ -51,7 +52,9 @@ export function promisedBy(plans: readonly Plan[]): Promised {
 /** The only place that works out an end: from the setting, the ceilings, `keep-until`, doubt, the notice and sleep. */
 export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts): End[] {
   const { object, mode } = scope;
-  const ends = mode === 'off' || isTerminating(object) ? [] : beforeNotice(lifetimes, scope, facts);
+  // A profile that has been removed may be what gave it a sleep, or a longer life.
+  const isOff = mode === 'off' || isTerminating(object) || missingProfileOf(scope.namespace) !== undefined;
+  const ends = isOff ? [] : beforeNotice(lifetimes, scope, facts);
   if (ends.length === 0 || mode !== 'enforce') return ends.map((end) => withSleep(end, scope, facts));
 
   const now = Math.ceil(facts.now);
@@ -61,7 +64,8 @@ export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
   const obeyed = lifetimes.filter(({ isObeyedAsTyped }) => isObeyedAsTyped).map(({ key }) => key);
   const typedKey = obeyed.find((key) => {
     const { from = 0, span = 0, last = 0 } = terms[key] ?? {};
-    const isEdited = past.unedited && past.unedited.annotations?.[KEYS[key]] !== object.annotations?.[KEYS[key]];
+    const isEdited =
+      past.unedited && ![undefined, past.unedited.annotations?.[KEYS[key]]].includes(object.annotations?.[KEYS[key]]);
     return isEdited && now < from + span && from + span <= last;
   });
   const marked = stillAsleepSince(ends, object, facts);

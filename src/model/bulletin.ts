@@ -2,6 +2,7 @@ import { SECOND } from '../base/duration.js';
 import type { Outage } from './evidence.js';
 import type { NamedResource } from './kinds.js';
 import type { Strings } from './objects.js';
+import type { Profile } from './profiles.js';
 import type { Installation } from './scope.js';
 
 /** The server's flags that are no settings, and bear on when it acts. */
@@ -26,6 +27,16 @@ export interface Bulletin extends Partial<Tuning> {
   readonly overstays?: Readonly<Record<string, number>>;
   /** The last few, oldest first. */
   readonly outages?: readonly Outage[];
+  /** The user whom the API server takes it for. */
+  readonly account?: string;
+  /** The last write that our own policy has refused, and to how many objects it has lately refused one. */
+  readonly refused?: {
+    readonly objects: number;
+    readonly at: number;
+    readonly namespace?: string;
+    readonly why: string;
+  };
+  readonly profiles?: readonly Profile[];
   /** The resources that it cannot watch, each with the API server's answer. */
   readonly unwatched?: Strings;
   /** The entries of `--lifetime-kinds` and `--parent-kinds`, as typed. */

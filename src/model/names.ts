@@ -10,6 +10,8 @@ export const LEDGER_LEASE = `${NAME}-brake`;
 export const HISTORY_MAP = `${NAME}-history`;
 /** The service account whose tokens the kubelets get to see. */
 export const KUBELET_ACCOUNT = `${NAME}-kubelet`;
+/** Of the ValidatingAdmissionPolicy that confines the service's account. */
+export const POLICY_BINDINGS = [NAME, `${NAME}-own-namespace`];
 
 export const FINALIZER = `${PREFIX}teardown`;
 export const FOREGROUND = 'foregroundDeletion';
@@ -23,6 +25,7 @@ export const STRANDED_REASON = 'DeletionByKubeTether';
 
 export const LABELS = {
   mode: `${PREFIX}mode`,
+  profile: `${PREFIX}profile`,
   scratch: `${PREFIX}scratch`,
   exclusive: `${PREFIX}exclusive`,
   awaitsOwner: `${PREFIX}awaits-owner`,

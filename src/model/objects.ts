@@ -1,5 +1,6 @@
 import { isParentKind, type Kind, type ParentKind } from './kinds.js';
 import { FINALIZER, FOREGROUND, FOREIGN_ANNOTATIONS, ORPHAN } from './names.js';
+import type { Profile } from './profiles.js';
 import type { Provenance } from './provenance.js';
 
 export type Strings = Readonly<Record<string, string>>;
@@ -31,6 +32,8 @@ export interface KubeObject {
   readonly annotations: Strings | undefined;
   readonly finalizers: readonly string[];
   readonly ownerReferences: readonly OwnerReference[];
+  /** Of a Namespace, from `withProfile`. Null if its label names one that the service does not have. */
+  readonly profile?: Profile | null;
 }
 
 /** The namespace of a cluster-scoped object is ''. */

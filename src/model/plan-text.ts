@@ -1,9 +1,10 @@
 import { NEVER } from '../base/duration.js';
-import { nameOf, shorten, withArticle } from '../base/text.js';
+import { nameOf, quote, shorten, withArticle } from '../base/text.js';
 import { formatTime } from '../base/time.js';
 import { workloadKindOf } from './kinds.js';
 import { controllerOf, isPod, type KubeObject } from './objects.js';
 import type { Plan } from './plan.js';
+import { missingProfileOf, profileBehind } from './profiles.js';
 import type { Mode, Origin } from './scope.js';
 import type { SettingKey } from './settings.js';
 
@@ -67,19 +68,34 @@ export function describeOrigin({ key, source, cappedBy }: Origin): string {
 
 /** For the log, and for `-o json`. */
 export function fieldsOf(origin: Origin | undefined): { setting?: string; source?: string; cappedBy?: string } {
-  const name = (place: Origin['source']): string => (typeof place === 'string' ? place : nameOf(place));
-  return origin
-    ? { setting: origin.key, source: name(origin.source), cappedBy: origin.cappedBy && name(origin.cappedBy) }
-    : {};
+  if (!origin) return {};
+  const { key, source, cappedBy } = origin;
+  return { setting: key, source: placeOf(source, key), cappedBy: cappedBy && placeOf(cappedBy, 'ceilings') };
+}
+
+/** "deployment/web", "profile/preview", "flag" or "default". */
+export function placeOf(source: Origin['source'], key: SettingKey): string {
+  if (typeof source === 'string') return source;
+  const profile = profileBehind(source, key);
+  return nameOf(profile ? { kind: 'profile', name: profile.name } : source);
 }
 
 export function describeSource(source: KubeObject | 'flag', key: SettingKey): string {
   if (source === 'flag') return `the server's --${key}`;
-  return key === 'ceilings' ? `the ceilings of ${nameOf(source)}` : nameOf(source);
+  const profile = profileBehind(source, key);
+  return `${key === 'ceilings' ? 'the ceilings of ' : ''}${profile ? `the profile ${profile.name}` : nameOf(source)}`;
 }
 
 export function describeCeiling(by: KubeObject | 'flag'): string {
   return `the most that ${describeSource(by, 'ceilings')} allow${by === 'flag' ? 's' : ''}`;
+}
+
+/** Why no lifetime ends anything in this Namespace, if its profile has been removed. A clause. */
+export function describeMissingProfile(namespace: KubeObject | undefined): string | undefined {
+  const name = missingProfileOf(namespace);
+  return namespace && name !== undefined
+    ? `the profile ${quote(name)} of ${nameOf(namespace)} does not exist`
+    : undefined;
 }
 
 /** Why a key that is for top objects does nothing on this one, if it has a controller. It reads after the key's name. */

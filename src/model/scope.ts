@@ -3,6 +3,7 @@ import { nameOf } from '../base/text.js';
 import { isCustomParent, ownerKindOf } from './kinds.js';
 import { FINALIZER, FOREIGN_ANNOTATIONS, LABELS, MARKS } from './names.js';
 import { controllerOf, isMirror, type OwnerReference, type KubeObject } from './objects.js';
+import { type Profile, profileBehind, withProfile } from './profiles.js';
 import {
   appliesTo,
   describeBadValue,
@@ -21,6 +22,8 @@ export interface Installation {
   readonly namespace: string;
   /** The settings given as flags, as typed. */
   readonly flags: Readonly<Partial<Record<SettingKey, string>>>;
+  /** Undefined for a command that could not read them. */
+  readonly profiles?: readonly Profile[];
 }
 
 /** An object with everything above it that has a say in its settings. */
@@ -36,6 +39,7 @@ export interface Scope<T extends KubeObject = KubeObject> {
 /** A setting, and where it is set. */
 export interface Origin {
   readonly key: SettingKey;
+  /** A Namespace may have it from its profile: ask `profileBehind`. */
   readonly source: KubeObject | 'flag' | 'default';
   /** Whose ceiling has taken the place of what is set there. */
   readonly cappedBy?: KubeObject | 'flag';
@@ -63,7 +67,8 @@ export function scopeOf<T extends KubeObject>(
   namespace: KubeObject | undefined,
   installation: Installation,
 ): Scope<T> {
-  if (object.kind === 'Namespace') namespace = object;
+  object = withProfile(object, installation.profiles);
+  namespace = object.kind === 'Namespace' ? object : namespace && withProfile(namespace, installation.profiles);
   const owners: KubeObject[] = [];
   for (let below: KubeObject = object; owners.length < MAX_DEPTH;) {
     const reference = nextOwnerOf(below);
@@ -81,7 +86,13 @@ export function topOf({ object, owners }: Scope): KubeObject {
 
 /** The object with only the settings that its namespace and the flags give it. */
 export function withDefaultsOnly(scope: Scope): Scope {
-  return { ...scope, object: { ...scope.object, annotations: undefined }, owners: [] };
+  const { object } = scope;
+  // A Namespace's profile lies below its annotations, which `namespace` still has.
+  return {
+    ...scope,
+    object: { ...object, annotations: undefined, ...(object.profile && { profile: undefined }) },
+    owners: [],
+  };
 }
 
 /** A Deployment copies its annotations to its ReplicaSets and leaves them there, so they say nothing of today. */
@@ -92,8 +103,15 @@ export function holdsCopiedSettings(object: KubeObject): boolean {
   );
 }
 
-/** What this very object says for a setting. */
+/** What this very object says for a setting: by an annotation, or else by its profile. */
 export function ownText(object: KubeObject | undefined, key: SettingKey): string | undefined {
+  const given = object?.profile?.settings[key];
+  return (
+    annotatedText(object, key) ?? (object && given !== undefined && appliesTo(key, object.kind) ? given : undefined)
+  );
+}
+
+export function annotatedText(object: KubeObject | undefined, key: SettingKey): string | undefined {
   if (!object?.annotations) return undefined;
   const text = object.annotations[KEYS[key]] ?? SETTINGS[key].implied?.(object.annotations);
   return text !== undefined && appliesTo(key, object.kind) && !holdsCopiedSettings(object) ? text : undefined;
@@ -114,23 +132,29 @@ export function resolve<Key extends SettingKey>(
   if (!ceiling || asSet.value === undefined) return asSet;
 
   const { source } = asSet;
-  const isOnObject = typeof source !== 'string' && source.kind !== 'Namespace';
   // What it would be if the place that sets it did not.
   const above = (): Resolved<SettingValues[Key]> | undefined => {
-    const next = { ...withDefaultsOnly(scope), namespace: isOnObject ? scope.namespace : undefined };
-    return typeof source !== 'string' && lowestCeiling(next, key) ? resolve(next, key, implied) : undefined;
+    const next = typeof source === 'string' ? undefined : scopeAbove(scope, source, key);
+    const { by: cappedBy } = (next && lowestCeiling(next, key)) ?? {};
+    return next && cappedBy && { ...resolve(next, key, implied), cappedBy };
   };
   if (key === 'ignore') {
     const next = asSet.value === 'true' ? above() : undefined;
-    return next?.value === 'false'
-      ? { ...asSet, value: next.value, text: next.text, cappedBy: isOnObject ? ceiling.by : 'flag' }
-      : asSet;
+    return next?.value === 'false' ? { ...asSet, value: next.value, text: next.text, cappedBy: next.cappedBy } : asSet;
   }
   const span = spanOf(asSet.value, scope.object);
   // A ceiling shortens, and never gives an end to what would have none.
   if (span <= ceiling.most || (span === NEVER && spanOf(above()?.value, scope.object) === NEVER)) return asSet;
   const value = (key === 'ttl' ? { after: ceiling.most } : ceiling.most) as SettingValues[Key];
   return { ...asSet, value, text: formatDuration(ceiling.most), cappedBy: ceiling.by };
+}
+
+/** The levels above the one at which `source` sets this key. */
+function scopeAbove(scope: Scope, source: KubeObject, key: SettingKey): Scope {
+  const defaults = withDefaultsOnly(scope);
+  if (source.kind !== 'Namespace') return defaults;
+  const namespace = source.profile && !profileBehind(source, key) ? { ...source, annotations: undefined } : undefined;
+  return { ...defaults, namespace };
 }
 
 const WHEN_UNREADABLE: Partial<Record<SettingKey, string>> = {
@@ -161,7 +185,7 @@ export function resolveUncapped<Key extends SettingKey>(
     value: parsed?.value,
     text,
     source: holder ?? (key in scope.flags ? 'flag' : 'default'),
-    level: holder ? found : levels.length,
+    level: holder ? found + (profileBehind(holder, key) ? 0.5 : 0) : levels.length,
     problem:
       parsed?.problem && `${describeBadValue(label(), text ?? '', parsed.problem, accepted)} Until then, ${effect}.`,
   };

@@ -1,10 +1,10 @@
 import { isCustomParent, isNamedKind, isOtherKind, isWorkloadKind, type Kind, KINDS, roleOf } from './kinds.js';
-import { HISTORY_MAP, isOurKey, PREFIX } from './names.js';
+import { HISTORY_MAP, isOurKey } from './names.js';
 import type { KubeObject, Strings } from './objects.js';
 import { spells } from './owner-name.js';
 import { isApplied, type Provenance } from './provenance.js';
 import type { RawMetadata } from './raw.js';
-import { type Installation, modeOf } from './scope.js';
+import { type Installation, modeOf, ownText } from './scope.js';
 
 export interface KeptMetadata {
   readonly namespace?: string;
@@ -32,12 +32,12 @@ export function cachePolicyFor(
 ): 'none' | 'marked' | 'all' {
   if (modeOf(namespace, installation.namespace) === 'off' || roleOf(kind) === 'dropped') return 'none';
   if (!isNamedKind(kind)) return isOtherKind(kind) ? 'marked' : 'all';
-  return !isPlentiful(kind) || restsOnAll(kind, namespace?.annotations ?? {}, installation.flags) ? 'all' : 'marked';
+  return !isPlentiful(kind) || restsOnAll(kind, namespace, installation) ? 'all' : 'marked';
 }
 
 /** A `default-ttl` that names the kind ends them. */
-function restsOnAll(kind: Kind, annotations: Strings, flags: Partial<Strings>): boolean {
-  const defaults = annotations[`${PREFIX}default-ttl`] ?? flags['default-ttl'];
+function restsOnAll(kind: Kind, namespace: KubeObject | undefined, { flags }: Installation): boolean {
+  const defaults = ownText(namespace, 'default-ttl') ?? flags['default-ttl'];
   return defaults?.split(/[^\w.]+/).some((word) => spells(word, KINDS[kind])) ?? false;
 }
 

@@ -53,6 +53,7 @@ export const metrics = {
   waitingParents: gauge('waiting_parents', 'Deleted parents that are waiting for their pods.'),
   longestWait: gauge('longest_wait_seconds', 'Time since the deletion of the parent that has waited longest.'),
   refusedReleases: gauge('refused_releases', 'Parents whose release a policy or another webhook refuses.'),
+  policyRefusals: counter('policy_refusals_total', 'Writes that the policy on our own account refused.', []),
   queueDepth: gauge('queue_depth', 'Keys that are ready and waiting for their turn.', ['queue']),
   queueRetries: counter('queue_retries_total', 'Pieces of work that failed and will be tried again.', ['queue']),
   reconcilerErrors: counter('reconciler_errors_total', 'Exceptions that made one reconciler pass over one object.', []),

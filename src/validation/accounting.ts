@@ -1,6 +1,6 @@
 import type { Admission } from '../model/admission.js';
 import { LABELS } from '../model/names.js';
-import { ownText } from '../model/scope.js';
+import { annotatedText } from '../model/scope.js';
 import { isLifetime, KEYS, SETTING_KEYS } from '../model/settings.js';
 import { isTypedByUser } from './keys.js';
 
@@ -12,9 +12,10 @@ export function changesToRecord(admission: Admission): Record<string, string | n
   const changed = SETTING_KEYS.filter(
     (key) => isNamespace || isLifetime(key) || key === 'keep-until' || key === 'sleep',
   )
-    .filter((key) => ownText(object, key) !== ownText(old, key))
-    .map((key): [string, string | null] => [KEYS[key], ownText(object, key)?.slice(0, 200) ?? null]);
-  const mode = object.labels?.[LABELS.mode];
-  if (isNamespace && mode !== old?.labels?.[LABELS.mode]) changed.push([LABELS.mode, mode ?? null]);
+    .filter((key) => annotatedText(object, key) !== annotatedText(old, key))
+    .map((key): [string, string | null] => [KEYS[key], annotatedText(object, key)?.slice(0, 200) ?? null]);
+  for (const key of isNamespace ? [LABELS.mode, LABELS.profile] : []) {
+    if (object.labels?.[key] !== old?.labels?.[key]) changed.push([key, object.labels?.[key] ?? null]);
+  }
   return changed.length > 0 ? Object.fromEntries(changed) : undefined;
 }

@@ -28,10 +28,16 @@ export function keysThatMayEnd(kind: Kind): SettingKey[] {
 export function keysNeedingDeleteRight(admission: Admission): string[] {
   const { object, old } = admission;
   if (!old) return [];
-  const keys = keysThatMayEnd(object.kind)
-    .filter((key) => mayEndSooner(key, textOn(old, key), textOn(object, key), old.createdAt ?? 0))
-    .map((key) => KEYS[key]);
-  keys.push(...hastenedBy(admission, old));
+  const sooner = keysThatMayEnd(object.kind).filter((key) =>
+    mayEndSooner(key, textOn(old, key), textOn(object, key), old.createdAt ?? 0),
+  );
+  const isRelabelled = (key: SettingKey): boolean =>
+    object.profile !== old.profile && [old, object].every((each) => each.annotations?.[KEYS[key]] === undefined);
+  const keys = [
+    ...new Set(
+      [...sooner, ...hastenedBy(admission, old)].map((key) => (isRelabelled(key) ? LABELS.profile : KEYS[key])),
+    ),
+  ];
   // Anyone can claim our field manager, and with it put back terms that we signed long ago.
   for (const mark of [MARKS.terms, MARKS.madeBy]) {
     if (![undefined, old.annotations?.[mark]].includes(object.annotations?.[mark])) keys.push(mark);
@@ -53,7 +59,7 @@ function mayEndSooner(
 }
 
 /** The keys whose change can bring an end nearer. On a Namespace that has no lifetime of its own, they are only defaults. */
-function hastenedBy(admission: Admission, old: KubeObject): string[] {
+function hastenedBy(admission: Admission, old: KubeObject): SettingKey[] {
   const { object, now } = admission;
   const isOnlyDefaults = object.kind === 'Namespace' && !keysThatMayEnd(object.kind).some((key) => textOn(object, key));
   if (isOnlyDefaults) return [];
@@ -62,18 +68,22 @@ function hastenedBy(admission: Admission, old: KubeObject): string[] {
     resolve({ ...admission, object: each, namespace: each.kind === 'Namespace' ? each : admission.namespace }, key)
       .value ?? NEVER;
   const lowered = (['expiry-notice', 'sleep'] as const).filter((key) => valueOn(object, key) < valueOn(old, key));
-  return [...(kept < keptBefore && keptBefore > now ? [KEYS['keep-until']] : []), ...lowered.map((key) => KEYS[key])];
+  return kept < keptBefore && keptBefore > now ? ['keep-until', ...lowered] : lowered;
 }
 
 function textOn(object: KubeObject, key: SettingKey): string | undefined {
-  return isWorkloadKind(object.kind) ? ownText(object, key) : object.annotations?.[KEYS[key]];
+  return isWorkloadKind(object.kind)
+    ? ownText(object, key)
+    : (object.annotations?.[KEYS[key]] ?? object.profile?.settings[key]);
 }
 
 export function denyBorrowedRight(
   { object, user }: Pick<Admission, 'object' | 'user'>,
   keys: readonly string[],
 ): Verdict {
-  const verb = keys.includes(KEYS['keep-until']) ? 'changing' : 'setting';
+  const isChange = (key: string): boolean =>
+    key === KEYS['keep-until'] || (object.annotations?.[key] ?? object.labels?.[key]) === undefined;
+  const verb = keys.some(isChange) ? 'changing' : 'setting';
   const who = quote(user.username ?? '');
   return deny(`${verb} ${keys.join(' and ')} can get ${nameOf(object)} deleted, and ${who} may not delete it`);
 }

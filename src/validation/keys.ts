@@ -16,6 +16,7 @@ import { whyCapped, whyNotOnKind, whyPartial, whyVoid } from './void.js';
 
 const LABEL_KINDS = new Map<string, Kind | undefined>([
   [LABELS.mode, 'Namespace'],
+  [LABELS.profile, 'Namespace'],
   [LABELS.scratch, 'Pod'],
   [LABELS.exclusive, 'Pod'],
   [LABELS.awaitsOwner, undefined],
@@ -180,7 +181,7 @@ function misplaced(key: string, where: string, hint: string | undefined): Remark
 }
 
 function describeUnknown(key: string): string {
-  const known = [...Object.values(KEYS), LABELS.mode, LABELS.scratch, LABELS.exclusive];
+  const known = [...Object.values(KEYS), LABELS.mode, LABELS.profile, LABELS.scratch, LABELS.exclusive];
   const nearest = nearestTo(
     key.slice(PREFIX.length),
     known.map((each) => each.slice(PREFIX.length)),

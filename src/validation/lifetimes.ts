@@ -6,7 +6,7 @@ import { keepUntilOn } from '../lifetimes/keep.js';
 import { type Admission, deny, type Verdict, warn } from '../model/admission.js';
 import { describeCeiling } from '../model/plan-text.js';
 import type { Facts } from '../model/plan.js';
-import { ownText, resolve } from '../model/scope.js';
+import { annotatedText, ownText, resolve } from '../model/scope.js';
 import { describeBadValue, KEYS, type SettingKey } from '../model/settings.js';
 import { isTypedByUser } from './keys.js';
 
@@ -24,7 +24,7 @@ export function refuseKeepForDuration({ object, old, now }: Admission): Verdict 
 export function judgeEnds(admission: Admission, facts: Facts): Verdict {
   const { old, now } = admission;
   const isTyped = (key: SettingKey): boolean =>
-    ![undefined, ownText(old, key)].includes(ownText(admission.object, key));
+    ![undefined, annotatedText(old, key)].includes(annotatedText(admission.object, key));
   if (!isTypedByUser(admission) || !(['ttl', 'idle-ttl', 'keep-until'] as const).some(isTyped)) return {};
 
   const object = { ...admission.object, createdAt: admission.object.createdAt ?? now };

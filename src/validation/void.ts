@@ -1,4 +1,4 @@
-import { alternatives, nameOf, withArticle } from '../base/text.js';
+import { alternatives, withArticle } from '../base/text.js';
 import { resolveFinishedTtl, whyNoOwnersCovered } from '../features/leftovers/finished.js';
 import { hasOtherOwner } from '../features/owners/reference.js';
 import { LIFETIMES } from '../features/planners.js';
@@ -9,7 +9,7 @@ import { canSleep } from '../lifetimes/sleep.js';
 import { fullName } from '../model/kind-lists.js';
 import { isNamedKind, isOtherKind, KINDS } from '../model/kinds.js';
 import { isPod, type KubeObject } from '../model/objects.js';
-import { describeCeiling, describeControlled } from '../model/plan-text.js';
+import { describeCeiling, describeControlled, describeMissingProfile, describeSource } from '../model/plan-text.js';
 import { ownText, resolve, type Resolved, type Scope } from '../model/scope.js';
 import {
   appliesOnceNamed,
@@ -26,6 +26,8 @@ export function whyVoid(scope: Scope, key: SettingKey, before?: KubeObject): str
   const { kind } = scope.object;
   if (!appliesTo(key, kind)) return whyNotOnKind(kind, key, fullName(KINDS[kind]));
   const isHandedDown = kind === 'Namespace' && isInherited(key);
+  const missing = isLifetime(key) && describeMissingProfile(scope.namespace);
+  if (missing) return `has no effect while ${missing}`;
   return whyShadowed(scope, key, before) ?? (isHandedDown ? undefined : whySwitchedOff(scope, key));
 }
 
@@ -89,7 +91,7 @@ function whySwitchedOff(scope: Scope, key: SettingKey): string | undefined {
     const { value, text = '', source } = resolve(scope, by);
     // An ignored object's keep-until still keeps what is above it.
     if (key === by || key === 'keep-until' || value === wanted) return undefined;
-    const where = typeof source === 'string' ? `the server's --${by}` : nameOf(source);
+    const where = describeSource(source === 'default' ? 'flag' : source, by);
     return `has no effect while ${by} is ${text} (from ${where}): set ${KEYS[by]}=${wanted} here`;
   };
   return offBy('ignore', 'false') ?? (key === 'teardown-timeout' ? offBy('teardown', 'on') : undefined);

@@ -1,6 +1,14 @@
 import t from 'tap';
 import { faults, startFaultProxy } from '../support/fault-proxy.js';
-import { deployment, job, pod, startCluster, startService, UNREACHABLE_IMAGE } from '../support/index.js';
+import {
+  deployment,
+  job,
+  pod,
+  serviceKubeconfig,
+  startCluster,
+  startService,
+  UNREACHABLE_IMAGE,
+} from '../support/index.js';
 import {
   annotate,
   conditionOf,
@@ -20,7 +28,7 @@ const QUARANTINE_S = 8;
 const cluster = await startCluster(t, {
   controllerManagerFlags: ['--controllers=*,-pod-garbage-collector-controller'],
 });
-const proxy = await startFaultProxy(t, cluster);
+const proxy = await startFaultProxy(t, cluster, { kubeconfig: await serviceKubeconfig(cluster) });
 await startService(t, cluster, { kubeconfig: proxy.kubeconfig, args: ['--node-quarantine', `${QUARANTINE_S}s`] });
 
 /** A running pod named `app`, on a node that has no other test's pods. */

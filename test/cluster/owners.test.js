@@ -11,6 +11,7 @@ import {
   ownerReference,
   pod,
   replicationController,
+  serviceKubeconfig,
   startCluster,
   startService,
 } from '../support/index.js';
@@ -29,7 +30,7 @@ import {
 } from '../support/outcomes.js';
 
 const cluster = await startCluster(t, { controllerManagerFlags: FAST_CONTROLLERS });
-const proxy = await startFaultProxy(t, cluster);
+const proxy = await startFaultProxy(t, cluster, { kubeconfig: await serviceKubeconfig(cluster) });
 const service = await startService(t, cluster, { kubeconfig: proxy.kubeconfig });
 
 const enforced = (settings = {}) => cluster.namespace({ mode: 'enforce', annotations: ours(settings) });

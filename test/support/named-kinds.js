@@ -1,5 +1,6 @@
 import { NAME } from '#dist/src/model/names.js';
 import { CHART } from './manifests.js';
+import { POLICY_VALUES } from './own-policy.js';
 import { serviceKubeconfig } from './service-account.js';
 import { waitFor } from './wait-for.js';
 
@@ -29,17 +30,24 @@ export async function defineKind(cluster, kind, group, { scope = 'Namespaced', s
 
 /**
  * Installs or upgrades the chart, whose pods a simulated node only pretends to run. Gives the options with which
- * `startService` has that release's rights and lists of kinds.
+ * `startService` has that release's rights, policy, profiles and lists of kinds.
  */
 export async function releaseWith(cluster, values) {
   const args = ['upgrade', '--install', NAME, CHART, '-n', NAME, '--create-namespace', '--values=-'];
   const { code, stderr } = await cluster.helm(args, {
-    input: { image: { repository: 'localhost/none' }, replicas: 1, terminationGracePeriodSeconds: 1, ...values },
+    input: {
+      image: { repository: 'localhost/none' },
+      replicas: 1,
+      terminationGracePeriodSeconds: 1,
+      ...values,
+      policy: { ...POLICY_VALUES, ...values.policy },
+    },
   });
   if (code !== 0) throw new Error(stderr);
   const { spec } = await cluster.get('Deployment', NAME, { namespace: NAME });
-  const flags = spec.template.spec.containers[0].args.filter((arg) => /^--(\w+-kinds|settle)=/.test(arg));
-  return { args: flags, kubeconfig: await serviceKubeconfig(cluster) };
+  const flags = spec.template.spec.containers[0].args.filter((arg) => /^--(\w+-kinds|settle|profiles)=/.test(arg));
+  const manifest = values.policy?.enabled === false ? '' : undefined;
+  return { args: flags, kubeconfig: await serviceKubeconfig(cluster, NAME, manifest) };
 }
 
 /** Whether the service's account has this right in the whole cluster. */

@@ -3,17 +3,20 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { NAME } from '#dist/src/model/names.js';
 import { committedManifest, objectsIn } from './manifests.js';
+import { installPolicy, POLICY, untilPolicyIsInForce } from './own-policy.js';
 import { waitFor } from './wait-for.js';
 
 const READER = `${NAME}-reader`;
 const KINDS = ['Namespace', 'ServiceAccount', 'ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding'];
 
 /**
- * Gives the service's own namespace the chart's service account and rights, and resolves to the path of a kubeconfig
+ * Gives the service's own namespace the chart's service account, rights and policy, and resolves to the path of a kubeconfig
  * (JSON) with its token. It may be called any number of times. `manifest` is for another release's rights.
  */
 export async function serviceKubeconfig(cluster, namespace = NAME, manifest = committedManifest('kube-tether.yaml')) {
-  for (const object of objectsIn(manifest)) {
+  const objects = objectsIn(manifest);
+  await installPolicy(cluster, namespace, objects);
+  for (const object of objects) {
     if (!KINDS.includes(object.kind) || object.metadata.name === READER) continue;
     await cluster.create(movedTo(namespace, object)).catch((error) => {
       if (error.code !== 409) throw error;
@@ -26,9 +29,16 @@ export async function serviceKubeconfig(cluster, namespace = NAME, manifest = co
     await waitFor("the service's rights", async () => (await cluster.create(review)).status.allowed);
   }
 
+  const path = await kubeconfigOfAccount(cluster, namespace, NAME);
+  if (objects.some(({ kind }) => kind === POLICY)) await untilPolicyIsInForce(path, namespace);
+  return path;
+}
+
+/** The path of a kubeconfig (JSON) with a token of this service account. */
+export async function kubeconfigOfAccount(cluster, namespace, name) {
   const { status } = await cluster.client.call(
     'POST',
-    `/api/v1/namespaces/${namespace}/serviceaccounts/${NAME}/token`,
+    `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`,
     {
       spec: { expirationSeconds: 86_400 },
     },

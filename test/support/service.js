@@ -17,7 +17,8 @@ const REVIEW_TIMEOUT = '10s';
 
 /**
  * `tether serve` as a process of its own, outside the cluster, for the length of test `t`. Resolves once ready.
- * It has the chart's rights and no more, unless it is given a `kubeconfig`.
+ * It has the chart's rights and no more, under the chart's policy, unless it is given a `kubeconfig`. The test fails if
+ * that policy refuses one of its writes, unless it `mayBeRefused`.
  */
 export async function startService(t, cluster, options = {}) {
   const reserved = [await reservePort(), await reservePort()];
@@ -84,6 +85,10 @@ export async function startService(t, cluster, options = {}) {
       return child.pid;
     },
 
+    /** The message of each write that the chart's policy has refused. */
+    refusals: () =>
+      service.logs.flatMap(({ msg, error }) => (msg === 'our own policy has refused a write' ? error : [])),
+
     // Both give `{ code, signal }`.
     stop: () => end('SIGTERM'),
     kill: () => end('SIGKILL'),
@@ -121,8 +126,13 @@ export async function startService(t, cluster, options = {}) {
     await service.kill();
     const failedRules = service.logs.filter(({ msg }) => msg === 'a rule failed');
     if (t.passing?.() === false) for (const entry of failedRules.slice(-20)) showProgress(JSON.stringify(entry));
+    // Any test that changes a mode can race with a write. Where one of those is wrongly refused, its effect is missed.
+    const refused = service
+      .refusals()
+      .filter((message) => process.env.STRICT_POLICY || !message.includes('a managed namespace'));
     await workspace.close();
     for (const reservation of reserved) reservation.release();
+    if (refused.length > 0 && !options.mayBeRefused) throw new Error(`the policy refused: ${refused.join('; ')}`);
   });
   await service.restart();
   return service;

@@ -37,6 +37,9 @@
 {{- $resources = append $resources (or $resource $word) }}
 {{- end }}
 {{- end }}
+{{- if and (eq .list "lifetimeKinds") (include "kube-tether.profilesEndNamespaces" .) }}
+{{- $resources = append $resources "namespaces" }}
+{{- end }}
 {{- uniq $resources | toJson }}
 {{- end }}
 
@@ -73,15 +76,29 @@ service has taken it off them. The service can write its Lease, so that may only
 {{- uniq $held | toJson }}
 {{- end }}
 
-{{- define "kube-tether.kindRules" -}}
+{{- define "kube-tether.namedKinds" -}}
 {{- $named := list }}
 {{- range $list := list "lifetimeKinds" "parentKinds" }}
 {{- $named = concat $named (include "kube-tether.kindList" (dict "Values" $.Values "list" $list) | fromJsonArray) }}
 {{- end }}
-{{- range $resource := concat $named (include "kube-tether.heldKinds" . | fromJsonArray) | uniq }}
-{{- $plural := regexFind `^[^.]+` $resource }}
-- apiGroups: [{{ trimPrefix $plural $resource | trimPrefix "." | quote }}]
+{{- uniq $named | toJson }}
+{{- end }}
+
+{{/* The kinds besides the built-in ones that the service may write to, as JSON. */}}
+{{- define "kube-tether.grantedKinds" -}}
+{{- concat (include "kube-tether.namedKinds" . | fromJsonArray) (include "kube-tether.heldKinds" . | fromJsonArray) | uniq | toJson }}
+{{- end }}
+
+{{- define "kube-tether.kindRule" -}}
+{{- $plural := regexFind `^[^.]+` .resource -}}
+- apiGroups: [{{ trimPrefix $plural .resource | trimPrefix "." | quote }}]
   resources: [{{ $plural | quote }}]
-  verbs: [get, list, watch, patch{{ if has $resource $named }}, delete{{ end }}]
+  verbs: [{{ .verbs }}]
+{{- end }}
+
+{{- define "kube-tether.kindRules" -}}
+{{- $named := include "kube-tether.namedKinds" . | fromJsonArray }}
+{{- range include "kube-tether.grantedKinds" . | fromJsonArray }}
+{{ include "kube-tether.kindRule" (dict "resource" . "verbs" (has . $named | ternary "get, list, watch, patch, delete" "get, list, watch, patch")) }}
 {{- end }}
 {{- end }}

@@ -1,7 +1,6 @@
 {{/* What the server's pods and the uninstall hook's have in common. */}}
 
 {{- define "kube-tether.podSpec" -}}
-serviceAccountName: kube-tether
 enableServiceLinks: false
 {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
 {{- with get $.Values $field }}

@@ -1,10 +1,17 @@
 {{/* On unless switched off: `--reuse-values` after a chart that had no such value gives none. */}}
 {{- define "kube-tether.readsSessions" -}}
-{{- $detachedTtl := get (.Values.settings | default dict) "detached-ttl" | toString | trim | lower }}
 {{- if dig "readSessions" true (.Values.kubelet | default dict) }}
 {{- true }}
-{{- else if not (has $detachedTtl (list "" "never" "forever")) }}
-{{- fail "settings.detached-ttl needs kubelet.readSessions: without it no kubelet can be read" }}
+{{- else }}
+{{- $places := dict "settings" (.Values.settings | default dict) }}
+{{- range $name, $profile := include "kube-tether.profiles" . | fromJson }}
+{{- $_ := set $places (printf "profiles.%s.settings" $name) $profile.settings }}
+{{- end }}
+{{- range $place, $settings := $places }}
+{{- if not (has (get $settings "detached-ttl" | toString | trim | lower) (list "" "never" "forever")) }}
+{{- fail (printf "%s.detached-ttl needs kubelet.readSessions: without it no kubelet can be read" $place) }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- end }}
 

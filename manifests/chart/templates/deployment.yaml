@@ -31,6 +31,7 @@ spec:
         {{- . | nindent 8 }}
       {{- end }}
     spec:
+      serviceAccountName: kube-tether
       {{- include "kube-tether.podSpec" . | nindent 6 }}
       terminationGracePeriodSeconds: {{ .Values.terminationGracePeriodSeconds }}
       {{- if .Values.hostNetwork }}

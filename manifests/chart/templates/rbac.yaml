@@ -1,4 +1,4 @@
-{{- /* docs/security.md gives the reason for each right. */ -}}
+{{- /* docs/security.md gives the reason for each right. policy.yaml confines them. */ -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -65,14 +65,11 @@ rules:
   {{- . | nindent 2 }}
   {{- end }}
 
-  # The history. RBAC cannot limit a create to one name.
-  - apiGroups: [""]
-    resources: [configmaps]
-    verbs: [create]
+  # The history. It is made by an apply, which RBAC can limit to one name.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [kube-tether-history]
-    verbs: [get]
+    verbs: [get, create]
   - apiGroups: [""]
     resources: [events]
     verbs: [list, create]
@@ -84,14 +81,14 @@ rules:
     resourceNames: [v1.apps.openshift.io]
     verbs: [list, watch]
 
-  # RBAC cannot limit a create to one name.
+  # RBAC cannot limit a create to one name. The policy does.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     verbs: [create]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [kube-tether]
-    verbs: [get, list, watch, patch, delete]
+    verbs: [get, list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -135,16 +132,6 @@ rules:
     resourceNames: [kube-tether-kubelet]
     verbs: [create]
   {{- end }}
-
-  # For `tether uninstall`.
-  - apiGroups: [""]
-    resources: [secrets]
-    resourceNames: [kube-tether-tls, kube-tether-key]
-    verbs: [delete]
-  - apiGroups: [apps]
-    resources: [deployments/scale]
-    resourceNames: [kube-tether]
-    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

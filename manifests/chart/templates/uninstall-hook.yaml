@@ -21,6 +21,7 @@ spec:
         {{- . | nindent 8 }}
       {{- end }}
     spec:
+      serviceAccountName: kube-tether-uninstall
       {{- include "kube-tether.podSpec" . | nindent 6 }}
       {{- with .Values.affinity.nodeAffinity }}
       affinity:

@@ -84,13 +84,13 @@ export class History implements Reconciler {
   async #add(namespace: string, entries: readonly Entry[]): Promise<void> {
     const { client, signal } = this.#runtime;
     const at = { namespace, name: HISTORY_MAP };
-    const stored = await client.get<RawConfigMap>(KINDS.ConfigMap, at, { signal });
+    const metadata = { ...at, labels: { 'app.kubernetes.io/managed-by': NAME } };
+    const empty = { apiVersion: 'v1', kind: 'ConfigMap', metadata };
+    const stored =
+      (await client.get<RawConfigMap>(KINDS.ConfigMap, at, { signal })) ??
+      // RBAC can limit an apply to one name, and not a create. With no data, it overwrites nobody's entries.
+      (await client.patch<RawConfigMap>(KINDS.ConfigMap, at, 'apply', empty, { signal }));
     const data = { [ENTRIES_KEY]: textOf([...entriesIn(stored, this.#ownNamespace, client.clock.now()), ...entries]) };
-    if (!stored) {
-      const metadata = { ...at, labels: { 'app.kubernetes.io/managed-by': NAME } };
-      await client.create(KINDS.ConfigMap, { metadata, data }, { signal });
-      return;
-    }
     // All of its data, so that nothing else in it can take the room.
     const patch = [
       { op: 'replace', path: '/metadata/resourceVersion', value: stored.metadata?.resourceVersion },

@@ -10,6 +10,7 @@ import type { ClusterClock } from './cluster-clock.js';
 import { type CallOptions, Connection } from './connection.js';
 import { type KubeconfigChoice, loadCredentials } from './kubeconfig.js';
 import { type Page, pagesOf } from './paging.js';
+import type { PolicyRefusals } from './policy-refusals.js';
 
 // A page that is small enough to be dropped before it ages costs no lasting memory, and holds up no review.
 const PAGE_SIZE = { whole: 100, metadataOnly: 500 };
@@ -22,6 +23,7 @@ const METADATA_LIST = { accept: metadataAs('PartialObjectMetadataList'), 'accept
 const PATCH_TYPES = {
   json: 'application/json-patch+json',
   merge: 'application/merge-patch+json',
+  apply: 'application/apply-patch+yaml',
   strategic: 'application/strategic-merge-patch+json',
 };
 
@@ -64,6 +66,10 @@ export class KubeClient {
 
   get clock(): ClusterClock {
     return this.#connection.clock;
+  }
+
+  get refusals(): PolicyRefusals {
+    return this.#connection.refusals;
   }
 
   get server(): string {

@@ -10,6 +10,7 @@ import { ClusterClock } from './cluster-clock.js';
 import { exchange } from './exchange.js';
 import type { Credentials } from './kubeconfig.js';
 import { OpenWatches } from './open-watches.js';
+import { PolicyRefusals } from './policy-refusals.js';
 import { Throttle } from './throttle.js';
 
 const CREDENTIALS_MAX_AGE_MS = 30_000;
@@ -40,6 +41,7 @@ type PooledOptions = RequestOptions & { agent: Agent };
 /** Authenticated HTTP to the API server, over connections that are kept alive. */
 export class Connection {
   readonly clock = new ClusterClock();
+  readonly refusals = new PolicyRefusals();
   readonly #loadCredentials: () => Credentials;
   readonly #server: URL;
   readonly #throttle = new Throttle();
@@ -67,6 +69,7 @@ export class Connection {
   /** Resolves to the body of a 2xx answer, as a stream; throws ApiError for any other. */
   async open(call: Call): Promise<IncomingMessage> {
     const calledAt = performance.now();
+    this.refusals.check(call);
     if (call.guard) this.#check(call, calledAt);
     else if (!call.urgent) await this.#throttle.wait(call.path, call.signal);
     const response = await this.#send(call, await this.#currentOptions(), calledAt);
@@ -76,7 +79,8 @@ export class Connection {
 
     if (code === 401) this.#unauthorized = true;
     this.#throttle.observe(call.path, code, response.headers['retry-after']);
-    throw new ApiError(code, statusIn(await text(response)), this.#throttle.remainingMs(call.path));
+    const error = new ApiError(code, statusIn(await text(response)), this.#throttle.remainingMs(call.path));
+    throw this.refusals.judge(call, error, this.clock.now());
   }
 
   close(): void {

@@ -172,7 +172,8 @@ export class ClusterCache {
   #watch(kind: Kind, selection?: Selection, missing?: () => void): Promise<void> {
     const keeps = ({ metadata = {} }: RawObject): boolean => this.keeps(kind, metadata);
     const changed: ChangeListener = (before, after) => this.#changed(before, after);
-    const kindCache = new KindCache(this.#runtime, { kind, selection, index: this.index, keeps, missing, changed });
+    const [index, { profiles }] = [this.index, this.installation];
+    const kindCache = new KindCache(this.#runtime, { kind, selection, index, profiles, keeps, missing, changed });
     this.#kinds.set(kind, kindCache);
     return kindCache.start();
   }

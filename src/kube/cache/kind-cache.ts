@@ -4,6 +4,7 @@ import { type Kind, KINDS, pluralOf } from '../../model/kinds.js';
 import { resourceWithNeeds } from '../../model/needs.js';
 import type { ObjectIndex } from '../../model/object-index.js';
 import type { KubeObject } from '../../model/objects.js';
+import { type Profile, withProfile } from '../../model/profiles.js';
 import type { RawObject } from '../../model/raw.js';
 import { trim } from '../../model/trim.js';
 import { metrics } from '../../telemetry/metrics.js';
@@ -20,6 +21,7 @@ export interface KindCacheOptions {
   readonly kind: Kind;
   readonly selection?: Selection;
   readonly index: ObjectIndex;
+  readonly profiles: readonly Profile[] | undefined;
   readonly keeps: (raw: RawObject) => boolean;
   /** The API server does not serve the kind, or not at this version. */
   readonly missing?: () => void;
@@ -175,9 +177,9 @@ export class KindCache {
 
   /** An object that makes no sense is left out, so that nothing is done to it and the watch goes on. */
   #trim(raw: RawObject): KubeObject | undefined {
-    const { kind } = this.#options;
+    const { kind, profiles } = this.#options;
     try {
-      return share(trim(kind, raw));
+      return withProfile(share(trim(kind, raw)), profiles);
     } catch (error) {
       const { namespace, name = '' } = raw.metadata ?? {};
       this.#runtime.log.warn({ namespace, object: nameOf({ kind, name }), error: messageOf(error) }, 'cannot be read');

@@ -3,6 +3,7 @@ import { backoffMs, OUTAGE_CEILING_MS } from '../../base/retry.js';
 import type { Logger } from '../../telemetry/logger.js';
 import { metrics } from '../../telemetry/metrics.js';
 import { isOutage, isStale, NotSent, retryAfterOf } from '../api/api-error.js';
+import { PolicyRefusal } from '../api/policy-refusals.js';
 import { AdaptiveLimit } from './adaptive-limit.js';
 import { FairQueue } from './fair-queue.js';
 
@@ -127,16 +128,21 @@ export class WorkQueue {
       delayMs = await this.#options.handle(entry.key);
       entry.failures = 0;
     } catch (error) {
-      this.#limit.failed(error, running);
-      const ceilingMs = isOutage(error) ? OUTAGE_CEILING_MS : 15_000;
-      delayMs = Math.max(backoffMs(++entry.failures, 100, ceilingMs), retryAfterOf(error));
-      this.#report(entry, error);
+      delayMs = error instanceof PolicyRefusal ? error.againInMs : this.#failed(entry, error, running);
     }
     this.#running--;
     if ((entry.state as Entry['state']) === 'running-again') this.#wakeAfter(entry, 0);
     else if (delayMs !== undefined && delayMs < Infinity) this.#wakeAfter(entry, delayMs);
     else this.#entries.delete(entry.key);
     this.#dispatchSoon();
+  }
+
+  /** Gives the wait before the next try. */
+  #failed(entry: Entry, error: unknown, running: number): number {
+    this.#limit.failed(error, running);
+    this.#report(entry, error);
+    const ceilingMs = isOutage(error) ? OUTAGE_CEILING_MS : 15_000;
+    return Math.max(backoffMs(++entry.failures, 100, ceilingMs), retryAfterOf(error));
   }
 
   #report({ key, namespace }: Entry, error: unknown): void {

@@ -20,13 +20,21 @@ const THIS_BUILD = await loadBuild();
  * edit, which the cache then has before the controllers start.
  */
 export async function lead(t, { client }, options = {}) {
-  const { lifetimeKinds = [], kubelets, flags = {}, lastLeader, clusterBrake = 250, build = THIS_BUILD } = options;
+  const {
+    lifetimeKinds = [],
+    kubelets,
+    flags = {},
+    profiles = [],
+    lastLeader,
+    clusterBrake = 250,
+    build = THIS_BUILD,
+  } = options;
   const abort = new AbortController();
   const { signal } = abort;
   setMaxListeners(0, signal);
   t.teardown(() => abort.abort());
   const runtime = { client, log: createLogger('silent'), signal };
-  const cache = new build.ClusterCache(runtime, { namespace: NAME, flags });
+  const cache = new build.ClusterCache(runtime, { namespace: NAME, flags, profiles });
   const entries = lifetimeKinds.map((word) => ({ word, role: 'lifetime' }));
   const kinds = new build.NamedKinds(runtime, cache, entries, () => undefined);
   await kinds.resolve();
@@ -46,7 +54,11 @@ export async function lead(t, { client }, options = {}) {
   const audience = { history, notify: options.notify, alertmanager: options.alertmanager };
   const bulletin = build.startControllers(runtime, term, cache, tuning, kubelets, kinds, 'key', audience);
   function stop() {
-    const left = { flags, bulletin: { outages, ...kinds.report(), ...bulletin() }, renewedAt: client.clock.now() };
+    const left = {
+      flags,
+      bulletin: { outages, profiles, ...kinds.report(), ...bulletin() },
+      renewedAt: client.clock.now(),
+    };
     abort.abort();
     return left;
   }

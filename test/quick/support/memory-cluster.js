@@ -78,6 +78,7 @@ export function memoryCluster() {
       send({ verb: 'create', kind, name: object.metadata.name }, () => cluster.put({ ...object, kind })),
     patch: ({ kind }, { namespace, name, subresource }, type, patch) =>
       send({ verb: 'patch', kind, name, subresource, patch }, () => {
+        if (type === 'apply') return cluster.get(kind, { namespace, name }) ?? cluster.put(patch);
         if (type !== 'json')
           return commit('MODIFIED', edited(stored(kind, { namespace, name }, patch.metadata), patch, NAME));
         const patched = jsonPatch.applyPatch(stored(kind, { namespace, name }), patch, true, false).newDocument;

@@ -1,0 +1,4 @@
+{{/* Written by `npm run manifests`, from the table of settings. */}}
+{{- define "kube-tether.settingKeys" }}pending-timeout image-timeout init-timeout pending-action scratch-ttl detached-ttl creations-ttl finished-ttl finished-owners job-ttl failed-ttl teardown teardown-timeout auto-owner ignore brake ceilings ttl idle-ttl default-ttl sleep keep-until expiry-notice contact owner{{ end }}
+{{- define "kube-tether.cappedKeys" }}pending-timeout image-timeout init-timeout scratch-ttl detached-ttl creations-ttl finished-ttl job-ttl failed-ttl teardown-timeout ttl idle-ttl sleep expiry-notice{{ end }}
+{{- define "kube-tether.profileKeys" }}pending-timeout image-timeout init-timeout pending-action scratch-ttl detached-ttl finished-ttl finished-owners job-ttl failed-ttl teardown teardown-timeout auto-owner ignore brake ceilings default-ttl sleep expiry-notice contact ttl idle-ttl{{ end }}

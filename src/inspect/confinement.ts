@@ -25,6 +25,6 @@ export function whyUnconfined({ policy, bindings }: PolicyFacts, account: string
 }
 
 export function describeRefused({ objects, at, namespace, why }: NonNullable<Bulletin['refused']>): string {
-  const last = `${formatTime(Number(at) || 0)}${namespace ? ` in ${namespace}` : ''}`;
+  const last = `${formatTime(at)}${namespace ? ` in ${namespace}` : ''}`;
   return `it has lately refused our writes to ${count(objects, 'object')}, last at ${last}: ${why}. Unless that namespace had just opted out, see docs/security.md`;
 }

@@ -2,7 +2,7 @@ import type { V1Lease } from '@kubernetes/client-node';
 import { NEVER, SECOND } from '../base/duration.js';
 import { parseRecord } from '../base/text.js';
 import { timeOf } from '../base/time.js';
-import type { Bulletin, Leader } from '../model/bulletin.js';
+import { type Bulletin, isRefusalReport, type Leader } from '../model/bulletin.js';
 import { isNamedResource } from '../model/kind-lists.js';
 import { PREFIX } from '../model/names.js';
 import type { Strings } from '../model/objects.js';
@@ -29,7 +29,7 @@ export function annotationsFor(flags: Installation['flags'], bulletin: Bulletin)
 /** Someone may have edited it. The leader writes it again with its next renewal. */
 export function leaderOn(lease: Lease | undefined): Leader {
   const [flags = {}, bulletin = {}] = [FLAGS, BULLETIN].map((key) => parseRecord(lease?.metadata?.annotations?.[key]));
-  const { kinds, entries, clusterBrake, outages, profiles } = bulletin;
+  const { kinds, entries, clusterBrake, outages, profiles, refused } = bulletin;
   const renewedAt = timeOf(lease?.spec?.renewTime) ?? 0;
   return {
     holder: lease?.spec?.holderIdentity || undefined,
@@ -41,6 +41,7 @@ export function leaderOn(lease: Lease | undefined): Leader {
       kinds: [kinds].flat().filter(isNamedResource),
       outages: [outages].flat().filter(isOutageEntry),
       profiles: [profiles].flat().filter(isProfile),
+      refused: isRefusalReport(refused) ? refused : undefined,
       entries: [entries ?? []].flat().map(String),
       // JSON writes `off`, which is an infinite number, as null.
       ...(clusterBrake === null && { clusterBrake: NEVER }),

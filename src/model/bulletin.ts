@@ -82,6 +82,10 @@ export interface Leader {
   readonly bulletin: Bulletin;
 }
 
+export function isRefusalReport(value: unknown): value is Bulletin['refused'] {
+  return Number.isFinite((value as Bulletin['refused'] | null)?.at);
+}
+
 /** A Lease is small and often written. Of a count for each namespace it has the largest, and the sum of the rest. */
 export function largestOf(counts: readonly (readonly [string, number])[]): Record<string, number> {
   const sorted = counts.filter(([, amount]) => amount > 0).sort((a, b) => b[1] - a[1]);

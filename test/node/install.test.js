@@ -15,13 +15,14 @@ import { underCreates } from '../support/create-stream.js';
 import { deployment, IMAGE, pod, recordDeletions, UNREACHABLE_IMAGE, waitFor } from '../support/index.js';
 import { CHART, LOCAL_REPOSITORY } from '../support/manifests.js';
 import { eventOn, isLive, ours as keys } from '../support/outcomes.js';
+import { BINDING, POLICY, removePolicy } from '../support/own-policy.js';
 import { tether } from '../support/tether.js';
 import { nodeCluster } from './harness/index.js';
 import { buildServiceImage } from './harness/service-image.js';
 
 const SLOW = { timeout: 180_000, interval: 250 };
 const FARGATE_PORT = 10260;
-const CLUSTER_WIDE = [...CONFIGURATION_KINDS, 'ClusterRole', 'ClusterRoleBinding'];
+const CLUSTER_WIDE = [...CONFIGURATION_KINDS, 'ClusterRole', 'ClusterRoleBinding', POLICY, BINDING];
 
 const cluster = await nodeCluster(t);
 // The harness removes its temporary folder.
@@ -30,6 +31,8 @@ const archive = await buildServiceImage(dir, `${LOCAL_REPOSITORY}:test`);
 await cluster.importImage(archive);
 t.comment(`the image, uncompressed and with its base, takes ${Math.round(statSync(archive).size / 2 ** 20)} MiB`);
 
+// The other files' services have left theirs.
+await removePolicy(cluster);
 const own = await cluster.namespace({ labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } });
 const ns = await cluster.namespace({ mode: 'enforce' });
 const deletions = await recordDeletions(t, ns);
@@ -62,7 +65,7 @@ await t.test('the chart installs two ready replicas under the restricted Pod Sec
     `${image},networkPolicy.enabled=true,dashboard.enabled=true,server.reviewTimeout=10s`,
   );
   t.equal((await own.get('Deployment', NAME)).status.readyReplicas, 2);
-  t.match(await tether(['status'], cluster.env), { code: 0 });
+  t.match(await tether(['status'], cluster.env), { code: 0, stdout: /policy +ok +it is in force/ });
   const inside = await own.kubectl(['exec', `deployment/${NAME}`, '--', 'sh', '-c', 'id -u; touch /tmp/file']);
   t.match(inside, { stdout: /^65532$/m, stderr: /Read-only file system/ });
 });
@@ -148,6 +151,7 @@ await t.test('helm uninstall leaves no trace', async (t) => {
     'Job',
     'Service',
     'Role',
+    'RoleBinding',
     'NetworkPolicy',
     'PodDisruptionBudget',
   ]) {
@@ -158,9 +162,12 @@ await t.test('helm uninstall leaves no trace', async (t) => {
   t.notOk(await ns.get('Deployment', 'kept'), 'a Deployment can be deleted');
 });
 
-await t.test("the chart's rights were enough", async (t) => {
-  const ours = cluster.auditEvents().filter(({ user }) => user.username === account);
-  const refused = ours.filter(({ annotations }) => annotations?.['authorization.k8s.io/decision'] === 'forbid');
+await t.test("the chart's rights were enough, and its policy refused nothing", async (t) => {
+  const ours = cluster.auditEvents().filter(({ user }) => user.username.replace(/-uninstall$/, '') === account);
+  const refused = ours.filter(
+    ({ annotations, responseStatus }) =>
+      annotations?.['authorization.k8s.io/decision'] === 'forbid' || responseStatus?.message?.includes(POLICY),
+  );
   t.ok(ours.length > 0);
   t.same([...new Set(refused.map(({ verb, requestURI }) => `${verb} ${requestURI}`))], []);
 });

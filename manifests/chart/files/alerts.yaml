@@ -62,6 +62,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The action {{ $labels.action }} keeps failing.
+      - alert: KubeTetherPolicyRefuses
+        expr: sum(increase(kube_tether_policy_refusals_total[15m])) > 0
+        for: 25m
+        labels: { severity: warning }
+        annotations:
+          summary: The policy on kube-tether's own account keeps refusing a write.
       - alert: KubeTetherBacklog
         expr: max by (queue) (kube_tether_queue_depth) > 1000
         for: 15m

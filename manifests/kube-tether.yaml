@@ -563,7 +563,7 @@ spec:
     - name: othersLabels
       expression: >-
         variables.changedLabels.filter(k, !(k in variables.othersKeys) &&
-        (!k.startsWith('kube-tether.io/') || k == 'kube-tether.io/exclusive'))
+        (!k.startsWith('kube-tether.io/') || k in ['kube-tether.io/mode', 'kube-tether.io/profile', 'kube-tether.io/exclusive']))
     - name: othersAnnotations
       expression: >-
         variables.changedAnnotations.filter(k, !(k in variables.othersKeys) && (
@@ -624,7 +624,8 @@ spec:
       message: kube-tether deletes only in a managed namespace under enforce
       reason: Forbidden
     - expression: >-
-        object == null || ['kube-tether.io/mode', 'kube-tether.io/profile'].all(k, variables.labels[?k] == variables.oldLabels[?k])
+        object == null || variables.resource != 'namespaces' ||
+        ['kube-tether.io/mode', 'kube-tether.io/profile'].all(k, variables.labels[?k] == variables.oldLabels[?k])
       message: kube-tether never changes the label mode or profile
       reason: Forbidden
 
@@ -692,7 +693,7 @@ spec:
         variables.removedOwnerReferences.all(r,
         r.uid == variables.oldAnnotations[?'kube-tether.io/bound-to'].orValue('') ||
         'unbind-' + r.uid == variables.oldLabels[?'kube-tether.io/awaits-owner'].orValue('') ||
-        variables.oldAnnotations[?'kube-tether.io/owner'].orValue('').lowerAscii().contains(r.name.lowerAscii()))
+        variables.oldAnnotations[?'kube-tether.io/owner'].orValue('').findAll('[^/\\s]+').exists(word, word == r.name))
       message: kube-tether changes only the owner references that it wrote
       reason: Forbidden
     # The garbage collector deletes what has a reference to an owner that is gone.

@@ -1,7 +1,7 @@
 import { nameOf } from '../../src/base/text.js';
 import { overridesImageTimeout } from '../../src/features/pending/deadline.js';
 import { contactOf, createdBy } from '../../src/model/people.js';
-import { describeSource, placeOf } from '../../src/model/plan-text.js';
+import { describeMissingProfile, describeSource, placeOf } from '../../src/model/plan-text.js';
 import { holdsCopiedSettings, type Origin, resolveUncapped, type Scope } from '../../src/model/scope.js';
 import { appliesTo, KEYS, SETTING_KEYS, type SettingKey } from '../../src/model/settings.js';
 import { resolveAsApplied, whyPartial, whyVoid } from '../../src/validation/void.js';
@@ -33,7 +33,10 @@ export function settingsOf(scope: Scope): ShownSetting[] {
       key,
       value: text,
       from: placeOf(source, key),
-      remark: problem ?? (source === object ? whyPartial(scope, key) : undefined) ?? remarkOn(scope, resolved),
+      remark:
+        problem ??
+        (source === object ? (whyVoid(scope, key) ?? whyPartial(scope, key)) : undefined) ??
+        remarkOn(scope, resolved),
     };
   });
 }
@@ -42,6 +45,7 @@ function remarkOn(scope: Scope, { key, source, cappedBy }: Origin): string | und
   if (cappedBy)
     return `${resolveUncapped(scope, key).text ?? 'the default'} is capped by ${describeSource(cappedBy, 'ceilings')}`;
   if ((key === 'finished-ttl' || key === 'detached-ttl') && source === 'default') return 'it depends on the pod';
+  if (key === 'pending-action' && source === 'default') return describeMissingProfile(scope.namespace);
   if (key === 'image-timeout' && overridesImageTimeout(scope))
     return 'ignored: pending-timeout is set at a more specific level';
   if (key === 'ceilings' && source !== 'flag' && scope.flags.ceilings) return `and the flag's: ${scope.flags.ceilings}`;

@@ -21,7 +21,7 @@ profiles:
       pending-action: fail-fast
 
   # A team's lasting Namespace for experiments, which is labelled by hand. The Namespace stays. What is made in it
-  # sleeps after a week and is deleted a week later, and no lifetime in it is longer than 30 days.
+  # sleeps after a week and is deleted a week later, and nobody can keep it awake for more than 30 days.
   sandbox:
     settings:
       default-ttl: 7d

@@ -8,7 +8,7 @@ import type { Bulletin, Delivery, Leader } from '../model/bulletin.js';
 import { pluralOf } from '../model/kinds.js';
 import { LABELS, NAME } from '../model/names.js';
 import type { KubeObject } from '../model/objects.js';
-import { missingProfileOf } from '../model/profiles.js';
+import { describeVoidIn, missingProfileOf } from '../model/profiles.js';
 import type { Installation } from '../model/scope.js';
 import { KEYS, SETTINGS } from '../model/settings.js';
 import { describeRefused, type PolicyFacts, whyUnconfined } from './confinement.js';
@@ -145,7 +145,8 @@ function profileChecks({ profiles = [] }: Bulletin, managed: readonly KubeObject
     const detail = `there is no profile ${quote(profile)}, so no lifetime ends anything in ${where}; put it back, or change the label ${LABELS.profile}`;
     return { check, result: 'warning', detail };
   });
-  return known.length > 0 ? [{ check, result: 'ok', detail: known.join(', ') }, ...missing] : missing;
+  const inVain = describeVoidIn(profiles).map((detail): Check => ({ check, result: 'warning', detail }));
+  return known.length > 0 ? [{ check, result: 'ok', detail: known.join(', ') }, ...inVain, ...missing] : missing;
 }
 
 function judgeDelivery(flag: string, { sentAt, failingSince, problem }: Delivery): Judged {

@@ -1,6 +1,6 @@
 import { parseLifetime } from '../base/duration.js';
 import type { Parsed } from '../base/parsed.js';
-import { entriesIn, quote } from '../base/text.js';
+import { alternatives, entriesIn, quote } from '../base/text.js';
 import { isWorkloadKind, type Kind, KINDS, namedKinds, WORKLOAD_KINDS } from './kinds.js';
 import { meantBy, spells } from './owner-name.js';
 
@@ -36,6 +36,14 @@ export function kindMeantBy(word: string): Kind | undefined {
     kinds.map((kind) => KINDS[kind]),
   );
   return other ? undefined : kinds.find((kind) => KINDS[kind] === meant);
+}
+
+/** What it names in vain, and what to do. It reads after the key's name. */
+export function describeUncovered(defaults: DefaultTtl | undefined): string | undefined {
+  const unknown = [...(defaults?.keys() ?? [])].filter((word) => word && !kindMeantBy(word));
+  if (unknown.length === 0) return undefined;
+  const remedy = "check the spelling, or have it added to the server's --lifetime-kinds";
+  return `covers no ${alternatives(unknown.map(quote))}, which is no pod, parent or named kind: ${remedy}`;
 }
 
 /** A plain duration covers pods and built-in parents. A named kind is covered only by its name. */

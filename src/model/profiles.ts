@@ -1,5 +1,6 @@
 // Named sets of settings, which a Namespace takes by a label.
 import { NEVER } from '../base/duration.js';
+import { describeUncovered, parseDefaultTtl } from './default-ttl.js';
 import { LABELS } from './names.js';
 import type { KubeObject } from './objects.js';
 import { parseTtl } from './setting-forms.js';
@@ -47,6 +48,14 @@ export function endsNamespaces({ settings }: Profile): boolean {
   return OWN_LIFETIMES.some((key) => {
     const ttl = parseTtl(settings[key] ?? 'never').value;
     return ttl !== undefined && 'after' in ttl && ttl.after < NEVER;
+  });
+}
+
+/** A sentence for each that names a kind in vain. Only a cluster can say which kinds there are. */
+export function describeVoidIn(profiles: readonly Profile[] = []): string[] {
+  return profiles.flatMap(({ name, settings }) => {
+    const why = describeUncovered(parseDefaultTtl(settings['default-ttl'] ?? '').value);
+    return why ? `the default-ttl of the profile ${name} ${why}` : [];
   });
 }
 

@@ -176,7 +176,9 @@ export function resolveUncapped<Key extends SettingKey>(
   const holder = found < 0 ? undefined : levels[found];
   const { parse, accepted, default: usual, defaultForCustomParents = usual } = SETTINGS[key];
   const fallback = isCustomParent(scope.object.kind) ? defaultForCustomParents : usual;
-  const text = ownText(holder, key) ?? scope.flags[key] ?? fallback ?? implied;
+  // A profile that has been removed may be what spared a pod, and a fail takes no notice.
+  const isInDoubt = key === 'pending-action' && scope.namespace?.profile === null;
+  const text = ownText(holder, key) ?? (isInDoubt ? 'report' : scope.flags[key]) ?? fallback ?? implied;
   const parsed = text === undefined ? undefined : parse(text);
   const label = (): string => `${KEYS[key]} on ${holder ? nameOf(holder) : 'the server'}`;
   const effect = WHEN_UNREADABLE[key] ?? 'what it governs is turned off';
@@ -184,7 +186,7 @@ export function resolveUncapped<Key extends SettingKey>(
     key,
     value: parsed?.value,
     text,
-    source: holder ?? (key in scope.flags ? 'flag' : 'default'),
+    source: holder ?? (key in scope.flags && !isInDoubt ? 'flag' : 'default'),
     level: holder ? found + (profileBehind(holder, key) ? 0.5 : 0) : levels.length,
     problem:
       parsed?.problem && `${describeBadValue(label(), text ?? '', parsed.problem, accepted)} Until then, ${effect}.`,

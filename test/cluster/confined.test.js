@@ -2,7 +2,7 @@
 import t from 'tap';
 import { FINALIZER, LABELS, NAME } from '#dist/src/model/names.js';
 import { CONFIGURATION_KINDS } from '#dist/webhooks/configurations.js';
-import { deployment, foreignWebhook, job, pod, startCluster, startService } from '../support/index.js';
+import { deployment, foreignWebhook, job, pod, recordDeletions, startCluster, startService } from '../support/index.js';
 import { claim, releaseWith } from '../support/named-kinds.js';
 import {
   annotate,
@@ -57,7 +57,8 @@ await t.test('status says whether the policy is in force', async (t) => {
 await t.test('where another webhook changes our writes', async (t) => {
   const ns = await cluster.namespace({ mode: 'enforce' });
   await ns.create(pod('app', set({ 'expiry-notice': '1s' })));
-  await runningTree(ns, 'Deployment', 'web');
+  const deletions = await recordDeletions(t, ns);
+  const web = await runningTree(ns, 'Deployment', 'web', { grace: 5 });
   // So that only a notice stands between the pod and the end that it is given below.
   await laterDeadline(ns, 2);
   const isOurs = ({ userInfo }) => userInfo.username.endsWith(`:${NAME}`);
@@ -83,7 +84,7 @@ await t.test('where another webhook changes our writes', async (t) => {
   );
 
   await ns.remove('Deployment', 'web');
-  await t.resolves(gone(ns, 'Deployment', 'web'), 'a release passes');
+  t.same(await deletions.outlived(web), [], 'a release passes, and the order holds without a stamp on the child');
 
   await releaseWith(cluster, { ...VALUES, policy: { othersKeys: [TOUCHED] } });
   await service.restart();

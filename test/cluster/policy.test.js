@@ -44,7 +44,9 @@ async function furnish(name, labels) {
   const plain = ownerReference(web, {});
   await Promise.all([
     ns.create(pod('app', { podSpec: NOWHERE })),
-    ns.create(pod('child', { podSpec: NOWHERE, ownerReferences: [plain] })),
+    ns.create(
+      pod('child', { podSpec: NOWHERE, ownerReferences: [plain], annotations: ours({ owner: 'deploy/web-api' }) }),
+    ),
     ns.create(job('work', { spec: { suspend: true } })),
     ns.create({ ...configMap('settings'), data: { key: 'value' } }),
     ns.create(secret('password')),
@@ -304,9 +306,20 @@ await t.test('a stolen token can still', async (t) => {
     });
     t.equal(marked.metadata.annotations[MARKS.createdBy], 'x');
     for (const api of [there, token(NAME)]) {
-      await api.patch('ConfigMap', HISTORY_MAP, configMap(HISTORY_MAP), { type: 'apply' });
+      await api.patch('ConfigMap', HISTORY_MAP, configMap(HISTORY_MAP, { labels: { any: 'label' } }), {
+        type: 'apply',
+      });
       t.match(await api.patch('ConfigMap', HISTORY_MAP, { data: { entries: 'x' } }), { data: { entries: 'x' } });
     }
+  });
+
+  await t.test("claim a user's plain reference by a forged mark there, and take it off", async (t) => {
+    const api = token(audited.name);
+    await api.patch('Pod', 'child', { metadata: { annotations: { [MARKS.boundTo]: audited.plain.uid } } });
+    t.notOk((await api.patch('Pod', 'child', { metadata: { ownerReferences: null } })).metadata.ownerReferences);
+    await audited.create(job('cascading', { finalizers: [FOREGROUND], spec: { suspend: true } }));
+    await api.patch('Job', 'cascading', { metadata: { annotations: { [MARKS.cascade]: 'true' } } });
+    t.notOk((await api.patch('Job', 'cascading', { metadata: { finalizers: null } })).metadata.finalizers);
   });
 
   await t.test('take its stamps off anywhere, and change a parent as it releases it', async (t) => {
@@ -317,7 +330,10 @@ await t.test('a stolen token can still', async (t) => {
 
     await outside.create(deployment('dying', { replicas: 0, finalizers: [FINALIZER, HOLD] }));
     await outside.remove('Deployment', 'dying');
-    const release = (finalizers) => ({ metadata: { finalizers }, spec: { replicas: 1 } });
+    const release = (finalizers) => ({
+      metadata: { finalizers, labels: ours({ mode: 'off' }) },
+      spec: { replicas: 1 },
+    });
     await t.rejects(token(outside.name).patch('Deployment', 'dying', release(null)), /only its own finalizers/);
     const { metadata } = await token(outside.name).patch('Deployment', 'dying', release([HOLD]));
     const { status } = await once(

@@ -29,9 +29,10 @@ export async function removePolicy(cluster) {
   await cluster.remove(POLICY, NAME).catch(unless(404));
 }
 
-/** The API server takes a policy up within about a second. `kubeconfig` is that of the account in `namespace`. */
-export async function untilPolicyIsInForce(kubeconfig, namespace) {
-  const client = new KubeClient({ kubeconfig });
+/** The API server takes a policy up within about a second. */
+export async function untilPolicyIsInForce({ kubeconfig }, namespace) {
+  // By impersonation, so that an audit log does not take these for the service's own requests.
+  const client = new KubeClient({ kubeconfig, as: `system:serviceaccount:${namespace}:${NAME}` });
   const refuses = (path, object) =>
     client.call('POST', `${path}?dryRun=All`, { ...object, metadata: { name: `probe-${Date.now()}` } }).then(
       () => false,

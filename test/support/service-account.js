@@ -29,9 +29,8 @@ export async function serviceKubeconfig(cluster, namespace = NAME, manifest = co
     await waitFor("the service's rights", async () => (await cluster.create(review)).status.allowed);
   }
 
-  const path = await kubeconfigOfAccount(cluster, namespace, NAME);
-  if (objects.some(({ kind }) => kind === POLICY)) await untilPolicyIsInForce(path, namespace);
-  return path;
+  if (objects.some(({ kind }) => kind === POLICY)) await untilPolicyIsInForce(cluster, namespace);
+  return kubeconfigOfAccount(cluster, namespace, NAME);
 }
 
 /** The path of a kubeconfig (JSON) with a token of this service account. */

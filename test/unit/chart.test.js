@@ -171,6 +171,7 @@ t.test('every flag that has a use in a cluster has a value, which reaches the se
       teardown: off, teardown-timeout: 1w, auto-owner: off, ignore: false, default-ttl: 'pods=1d, jobs=7d', expiry-notice: 2d, sleep: off, contact: '#team', brake: off, ceilings: 'ttl=7d, ignore=false' }
     server: { port: 9443, probePort: 9090, bindAddress: '::', settle: 1s, nodeQuarantine: 1m, maxActionsPerMinute: 600000,
       clusterBrake: 1000000, reviewTimeout: 5s, shutdownDelay: 2s, logLevel: DEBUG }
+    profiles: { sandbox: { settings: { sleep: 1d } } }
     lifetimeKinds: [secrets]
     parentKinds: [rollouts.argoproj.io]
     kubelet: { ca: "\\uFEFFissuer\\r\\n-----BEGIN CERTIFICATE-----\\r\\nAAAA\\r\\n-----END CERTIFICATE-----" }

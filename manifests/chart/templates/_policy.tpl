@@ -6,11 +6,6 @@
 {{/* The labels and annotations that others add to our writes, as JSON. OpenShift chooses a patched pod's constraint anew. */}}
 {{- define "kube-tether.othersKeys" -}}
 {{- $keys := (.Values.policy).othersKeys | default list }}
-{{- range $keys }}
-{{- if hasPrefix "kube-tether.io/" . }}
-{{- fail (printf "policy.othersKeys: %q is a key of kube-tether's own." .) }}
-{{- end }}
-{{- end }}
 {{- if include "kube-tether.usesConstraints" . }}
 {{- $keys = concat $keys (list "openshift.io/scc" "security.openshift.io/validated-scc-subject-type") }}
 {{- end }}

@@ -1,8 +1,8 @@
 import { formatDuration, NEVER } from '../../base/duration.js';
-import { alternatives, nameOf, quote } from '../../base/text.js';
+import { nameOf } from '../../base/text.js';
 import { type Lifetime, settingOf } from '../../lifetimes/lifetime.js';
 import { ownLifetimeOf, whyLeftToTool } from '../../lifetimes/passed-over.js';
-import { defaultFor, kindMeantBy } from '../../model/default-ttl.js';
+import { defaultFor, describeUncovered } from '../../model/default-ttl.js';
 import type { Kind } from '../../model/kinds.js';
 import { FOREIGN_LABELS } from '../../model/names.js';
 import { canBeNeeded } from '../../model/needs.js';
@@ -61,13 +61,7 @@ export const DEFAULT_TTL: Lifetime = {
       (isKeptByOthers(object) ? 'the cluster, Helm or kube-tether keeps it for itself' : undefined)
     );
   },
-  whyVoid(scope) {
-    const words = [...(resolveUncapped(scope, 'default-ttl').value?.keys() ?? [])];
-    const unknown = words.filter((word) => word && !kindMeantBy(word));
-    if (unknown.length === 0) return undefined;
-    const remedy = "check the spelling, or have it added to the server's --lifetime-kinds";
-    return `covers no ${alternatives(unknown.map(quote))}, which is no pod, parent or named kind: ${remedy}`;
-  },
+  whyVoid: (scope) => describeUncovered(resolveUncapped(scope, 'default-ttl').value),
 };
 
 function isCovered({ object, namespace, flags }: Scope): boolean {

@@ -1,13 +1,13 @@
 import t from 'tap';
 import { placeOf } from '#dist/src/model/plan-text.js';
 import { readProfiles } from '#dist/src/model/profile-values.js';
-import { profilesMatching } from '#dist/src/model/profiles.js';
+import { describeVoidIn, profilesMatching } from '#dist/src/model/profiles.js';
 import { resolve, scopeOf } from '#dist/src/model/scope.js';
 import { ours, tracked } from '../../support/policy-cases.js';
 
-function resolved(key, { own, annotations, profile, flags = {} }) {
+function resolved(key, { own, annotations, profile, flags = {}, label = 'p' }) {
   const namespace = tracked('Namespace', 'team', {
-    labels: ours({ mode: 'enforce', profile: 'p' }),
+    labels: ours({ mode: 'enforce', profile: label }),
     settings: annotations,
   });
   const profiles = readProfiles({ p: { settings: profile } }, 'test');
@@ -44,6 +44,17 @@ t.test('ceilings', async (t) => {
   t.equal(shown('job-ttl', lifted), 'never job/work', "the Namespace's replace the profile's");
   const ignoring = { annotations: { ignore: 'true' }, profile: { ceilings: 'ignore=false' } };
   t.equal(shown('ignore', ignoring), 'false namespace/team profile/p');
+});
+
+t.test('without its profile, a namespace fails no pod unless an annotation says so', async (t) => {
+  const flags = { 'pending-action': 'fail' };
+  t.equal(shown('pending-action', { label: 'removed', flags }), 'report default');
+  t.equal(shown('pending-action', { label: 'removed', annotations: flags }), 'fail namespace/team');
+});
+
+t.test('a default-ttl for an unknown kind is told of', async (t) => {
+  const profiles = readProfiles({ a: { settings: { 'default-ttl': 'deploymnets=1d, jobs=1d' } }, b: {} }, 'test');
+  t.match(describeVoidIn(profiles), { length: 1, 0: 'the default-ttl of the profile a covers no "deploymnets",' });
 });
 
 t.test('a pattern matches the whole name', async (t) => {

@@ -178,7 +178,7 @@ await t.test('it changes no spec or data, and nothing that is not its own', asyn
       ],
       ['a profile', label(LABELS.profile, 'other'), 'never changes the label mode or profile'],
       ['Pod Security', label('pod-security.kubernetes.io/enforce', 'privileged'), marks],
-      ['a ConfigMap of another name', apply(configMap('other')), 'cannot create resource "configmaps"'],
+      ['a ConfigMap of another name', apply(configMap('other')), 'configmaps "other" is forbidden'],
     ],
   );
   await assertRefused(t, [enforced], [['opting out', label(LABELS.mode, null), 'never changes the label mode']]);

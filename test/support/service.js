@@ -127,12 +127,14 @@ export async function startService(t, cluster, options = {}) {
     const failedRules = service.logs.filter(({ msg }) => msg === 'a rule failed');
     if (t.passing?.() === false) for (const entry of failedRules.slice(-20)) showProgress(JSON.stringify(entry));
     // Any test that changes a mode can race with a write. Where one of those is wrongly refused, its effect is missed.
-    const refused = service
-      .refusals()
-      .filter((message) => process.env.STRICT_POLICY || !message.includes('a managed namespace'));
+    const isFault = (message) => process.env.STRICT_POLICY || !message.includes('a managed namespace');
+    for (const message of options.mayBeRefused ? [] : service.refusals().filter(isFault)) {
+      showProgress(`the policy refused a write: ${message}`);
+      // To throw here would skip the other teardowns, and leave the cluster running.
+      process.exitCode = 1;
+    }
     await workspace.close();
     for (const reservation of reserved) reservation.release();
-    if (refused.length > 0 && !options.mayBeRefused) throw new Error(`the policy refused: ${refused.join('; ')}`);
   });
   await service.restart();
   return service;

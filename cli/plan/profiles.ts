@@ -28,11 +28,13 @@ export function profilesInFile(file: string): Profile[] {
     const [cause = ''] = messageOf(error).split(/:?\n/);
     throw new UserError(`--profiles takes a file of YAML or JSON, and ${quote(file)} cannot be read: ${cause}`);
   }
-  if (typeof values !== 'object' || values === null)
-    throw new UserError(`--profiles: ${quote(file)} holds no profiles`);
-  if (!('profiles' in values)) return readProfiles(values, `${file}, which has no key profiles`);
-  const others = OTHER_VALUES.filter((key) => key in values);
-  if (others.length > 0) note(`Only the profiles of ${file} are previewed. Give its ${others.join(' and ')} as flags`);
+  const keys = typeof values === 'object' && values !== null ? Object.keys(values) : [];
+  const isOfChart = keys.some((key) => [...OTHER_VALUES, 'image', 'server'].includes(key));
+  if (!values || (!keys.includes('profiles') && (keys.length === 0 || isOfChart)))
+    throw new UserError(`--profiles: ${quote(file)} holds no profiles. To preview having none, write profiles: {}`);
+  if (!keys.includes('profiles')) return readProfiles(values, file);
+  for (const key of OTHER_VALUES.filter((each) => Object.keys(values[each] ?? {}).length > 0))
+    note(`The ${key} in ${file} are not previewed: give them as flags`);
   return readProfiles(values.profiles, file);
 }
 
@@ -45,7 +47,7 @@ export function chosenProfile(
     throw new UserError("--profile: the service's profiles cannot be read. Give them with --profiles FILE");
   const profile = profiles.find(({ name }) => name === typed.trim());
   if (!profile) {
-    const choice = `${describeChoice(typed, profiles)}, or preview a file with --profiles`;
+    const choice = `${describeChoice(typed, profiles)}, or give a file that has it with --profiles`;
     throw new UserError(describeBadValue('--profile', typed, 'there is no such profile', choice));
   }
   if (profile.names.length === 0 && (allNamespaces ?? !namespace))

@@ -26,5 +26,5 @@ export function whyUnconfined({ policy, bindings }: PolicyFacts, account: string
 
 export function describeRefused({ objects, at, namespace, why }: NonNullable<Bulletin['refused']>): string {
   const last = `${formatTime(at)}${namespace ? ` in ${namespace}` : ''}`;
-  return `it has lately refused our writes to ${count(objects, 'object')}, last at ${last}: ${why}. Unless that namespace had just opted out, see docs/security.md`;
+  return `it has lately refused our writes to ${count(objects, 'object')}, last at ${last}: ${why}. Unless that namespace had just changed its mode, see docs/security.md`;
 }

@@ -2,7 +2,16 @@
 import t from 'tap';
 import { FINALIZER, LABELS, NAME } from '#dist/src/model/names.js';
 import { CONFIGURATION_KINDS } from '#dist/webhooks/configurations.js';
-import { deployment, foreignWebhook, job, pod, recordDeletions, startCluster, startService } from '../support/index.js';
+import {
+  configMap,
+  deployment,
+  foreignWebhook,
+  job,
+  pod,
+  recordDeletions,
+  startCluster,
+  startService,
+} from '../support/index.js';
 import { claim, releaseWith } from '../support/named-kinds.js';
 import {
   annotate,
@@ -54,6 +63,25 @@ await t.test('status says whether the policy is in force', async (t) => {
   await service.restart();
 });
 
+const isOurs = ({ userInfo }) => userInfo.username.endsWith(`:${NAME}`);
+const TOUCH = [{ op: 'add', path: `/metadata/annotations/${TOUCHED.replace('/', '~1')}`, value: 'x' }];
+
+await t.test('a write that is refused only once, as it can be at an opt-in, is made after all', async (t) => {
+  const ns = await cluster.namespace();
+  await ns.create(deployment('web', { replicas: 0 }));
+  await ns.create(configMap('site', set({ owner: 'deploy/web' })));
+  let writes = 0;
+  await foreignWebhook(t, cluster, {
+    namespace: ns,
+    mutates: 'after',
+    rules: [{ resources: ['configmaps'], operations: ['UPDATE'] }],
+    handler: (request) => (isOurs(request) && writes++ === 0 ? TOUCH : []),
+  });
+  await cluster.patch('Namespace', ns.name, { metadata: { labels: { [LABELS.mode]: 'enforce' } } });
+  await once(ns, 'ConfigMap', 'site', ({ metadata }) => metadata.ownerReferences);
+  t.match(service.refusals(), { length: 1, 0: 'configmaps "site" is forbidden' });
+});
+
 await t.test('where another webhook changes our writes', async (t) => {
   const ns = await cluster.namespace({ mode: 'enforce' });
   await ns.create(pod('app', set({ 'expiry-notice': '1s' })));
@@ -61,19 +89,17 @@ await t.test('where another webhook changes our writes', async (t) => {
   const web = await runningTree(ns, 'Deployment', 'web', { grace: 5 });
   // So that only a notice stands between the pod and the end that it is given below.
   await laterDeadline(ns, 2);
-  const isOurs = ({ userInfo }) => userInfo.username.endsWith(`:${NAME}`);
   await foreignWebhook(t, cluster, {
     namespace: ns,
     mutates: 'after',
     rules: [{ resources: ['pods', 'deployments', 'replicasets'], operations: ['UPDATE'] }],
-    handler: (request) =>
-      isOurs(request) ? [{ op: 'add', path: `/metadata/annotations/${TOUCHED.replace('/', '~1')}`, value: 'x' }] : [],
+    handler: (request) => (isOurs(request) ? TOUCH : []),
   });
 
   await annotate(ns, 'Pod', 'app', { 'idle-ttl': '1s' });
-  const [, refused] = await policyChecks(/refused/);
+  const [, refused] = await policyChecks(new RegExp(`refused.* in ${ns.name}`));
   t.match(refused, { result: 'warning', detail: new RegExp(`in ${ns.name}: .* this write changes ${TOUCHED}`) });
-  t.match(service.refusals()[0], `pods "app" is forbidden`);
+  t.match(service.refusals().at(-1), `pods "app" is forbidden`);
   t.ok((await service.metrics()).sum('kube_tether_policy_refusals_total') > 0);
   await eventOn(ns, 'app', 'WaitingToSee', /its notice could not be written/);
   t.ok(await isLive(ns, 'Pod', 'app'), 'an object whose notice cannot be written is kept');

@@ -88,7 +88,8 @@ t.test('and so it stops plan and serve', async (t) => {
     const message = new RegExp(`the profile preview.*${cause.source}`);
     t.throws(() => planned(`profiles: {preview: ${profile}}`), { message }, profile);
   }
-  t.throws(() => planned(''), /holds no profiles/);
+  for (const values of ['', 'settings: {sleep: 4d}']) t.throws(() => planned(values), /holds no profiles/);
+  t.match(planned('{"a": {"settings": {"sleep": "4d"}}}'), [{ name: 'a' }], 'a file may hold only what serve takes');
   t.throws(() => planned('profiles: {a: {names: [*-dev]}}'), /cannot be read/);
   t.match(await tether(['serve', '--profiles={"preview":{"settings":{"sleep":"4"}}}']), {
     code: 1,

@@ -75,7 +75,10 @@ export class Connection {
     const response = await this.#send(call, await this.#currentOptions(), calledAt);
     const code = response.statusCode ?? 0;
     metrics.apiRequests.inc({ method: call.method, code });
-    if (code >= 200 && code < 300) return response;
+    if (code >= 200 && code < 300) {
+      this.refusals.passed(call);
+      return response;
+    }
 
     if (code === 401) this.#unauthorized = true;
     this.#throttle.observe(call.path, code, response.headers['retry-after']);

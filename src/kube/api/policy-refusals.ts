@@ -72,6 +72,12 @@ export class PolicyRefusals {
     return refusal;
   }
 
+  /** A write that has passed after all is no longer reported. */
+  passed({ method, path, body }: Write): void {
+    const key = `${method} ${path}`;
+    if (this.#refused.get(key)?.writes.every((each) => each.body === body)) this.#refused.delete(key);
+  }
+
   report(): Pick<Bulletin, 'refused'> {
     this.#forget();
     return this.#last && this.#refused.size > 0 ? { refused: { ...this.#last, objects: this.#refused.size } } : {};

@@ -51,4 +51,9 @@ t.test('it is reported until a quarter of an hour has passed without one', async
   t.same(refusals.report(), { refused: { at: 1000, namespace: 'team', why: 'no', objects: 1 } });
   clock.tick(60_000);
   t.same(refusals.report(), {});
+  send(write('a mark'));
+  refusals.passed(write('a release'));
+  t.ok(refusals.report().refused);
+  refusals.passed(write('a mark'));
+  t.same(refusals.report(), {}, 'or until that write has passed');
 });

@@ -2,7 +2,8 @@ import { SECOND } from '../../../base/duration.js';
 import type { Context, Reconciler } from '../../../engine/context.js';
 import type { Guard } from '../../../engine/guards.js';
 import { ObjectQueue } from '../../../engine/per-object.js';
-import { skipRefusal } from '../../../kube/api/api-error.js';
+import { isRefusal } from '../../../kube/api/api-error.js';
+import { PolicyRefusal } from '../../../kube/api/policy-refusals.js';
 import { editVersion } from '../../../kube/edit-metadata.js';
 import { endedBy } from '../../../model/ended-by.js';
 import { changes } from '../../../model/metadata-edit.js';
@@ -23,9 +24,10 @@ export function followMissedEdits(context: Context): Reconciler & Guard {
     async (scope): Promise<undefined> => {
       const edit = missedOwnerEdit(scope);
       if (!changes(scope.object, edit)) return;
-      const write = editVersion(context, scope.object, edit);
-      // Its old owner waits for a removal, so that is tried again even when it is refused.
-      await (edit.removeOwners ? write : write.catch(skipRefusal));
+      await editVersion(context, scope.object, edit).catch((error: unknown) => {
+        // Its old owner waits for a removal, and our own policy may only have yet to hear of the opt-in.
+        if (edit.removeOwners || error instanceof PolicyRefusal || !isRefusal(error)) throw error;
+      });
     },
   );
   return {

@@ -110,7 +110,7 @@ await t.test('where another webhook changes our writes', async (t) => {
   );
 
   await ns.remove('Deployment', 'web');
-  t.same(await deletions.outlived(web), [], 'a release passes, and the order holds without a stamp on the child');
+  t.same(await deletions.outlived(web), [], 'a release passes, in order');
 
   await releaseWith(cluster, { ...VALUES, policy: { othersKeys: [TOUCHED] } });
   await service.restart();

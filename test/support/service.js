@@ -127,7 +127,7 @@ export async function startService(t, cluster, options = {}) {
     const failedRules = service.logs.filter(({ msg }) => msg === 'a rule failed');
     if (t.passing?.() === false) for (const entry of failedRules.slice(-20)) showProgress(JSON.stringify(entry));
     // Any test that changes a mode can race with a write. Where one of those is wrongly refused, its effect is missed.
-    const isFault = (message) => process.env.STRICT_POLICY || !message.includes('a managed namespace');
+    const isFault = (message) => process.env.TETHER_TEST_STRICT || !message.includes('a managed namespace');
     for (const message of options.mayBeRefused ? [] : service.refusals().filter(isFault)) {
       showProgress(`the policy refused a write: ${message}`);
       // To throw here would skip the other teardowns, and leave the cluster running.

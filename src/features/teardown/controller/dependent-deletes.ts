@@ -3,7 +3,6 @@ import { allEnded } from '../../../base/retry.js';
 import type { Actions } from '../../../engine/actions.js';
 import type { Context } from '../../../engine/context.js';
 import { isRefusal, isStale, retryAfterOf } from '../../../kube/api/api-error.js';
-import { PolicyRefusal } from '../../../kube/api/policy-refusals.js';
 import { editVersion } from '../../../kube/edit-metadata.js';
 import type { FairLimiter } from '../../../kube/queue/fair-limiter.js';
 import type { Kind } from '../../../model/kinds.js';
@@ -76,8 +75,7 @@ export class DependentDeletes {
     } catch (error) {
       if (!isRefusal(error)) throw error;
       // What refuses this update would refuse the removal of any finalizer, so the child has to go without one.
-      // Only our own policy leaves the garbage collector alone, which can then keep the order.
-      await this.#actions.deleteWithParent(scope, dependent, error instanceof PolicyRefusal ? undefined : 'Background');
+      await this.#actions.deleteWithParent(scope, dependent, 'Background');
       return true;
     }
     await this.#actions.deleteWithParent(scope, stamped);

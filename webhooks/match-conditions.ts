@@ -4,7 +4,7 @@ import { CHILD_KIND, type Kind, KINDS, REVIEWED_KINDS, WORKLOAD_KINDS } from '..
 import { FINALIZER, FOREIGN_ANNOTATIONS, FOREIGN_LABELS, LABELS, MARKS, NAME, PREFIX } from '../src/model/names.js';
 import type { Profile } from '../src/model/profiles.js';
 import { KEYS } from '../src/model/settings.js';
-import { allOf, anyOf, differs, list, RESOURCE, resourceOf, type Side } from './cel.js';
+import { allOf, anyOf, differs, list, profileLabel, RESOURCE, resourceOf, type Side } from './cel.js';
 
 const CREATE = "request.operation == 'CREATE'";
 const UPDATE = "request.operation == 'UPDATE'";
@@ -157,8 +157,7 @@ export function mutateNamespaces(profiles: readonly Profile[]): string {
   const isCreateOfInterest = profiles.some(({ names }) => names.length > 0)
     ? 'true'
     : anyOf(hasLabel(LABELS.mode), hasLabel(LABELS.profile));
-  const isRelabelled = differs((side) => `${side}.metadata.?labels[?'${LABELS.profile}'].orValue('')`);
-  return anyOf(NAMES_SOMEBODY, `(${CREATE} ? ${isCreateOfInterest} : ${isRelabelled})`);
+  return anyOf(NAMES_SOMEBODY, `(${CREATE} ? ${isCreateOfInterest} : ${differs(profileLabel)})`);
 }
 
 /** One condition, since a rule on any kind matches pods too, and the API server converts the whole pod for each. */

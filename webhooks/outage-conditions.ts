@@ -1,12 +1,12 @@
 // The CEL of the two webhooks that guard an outage. While we are down it alone decides: what it matches is refused.
-import { NEVER, parseLifetime, SECOND } from '../src/base/duration.js';
+import { NEVER, SECOND } from '../src/base/duration.js';
 import { WORKLOAD_KINDS } from '../src/model/kinds.js';
 import { FINALIZER, LABELS, MARKS, NAME, PREFIX } from '../src/model/names.js';
 import { NOT_SCRATCH } from '../src/model/pod-roles.js';
-import { endsNamespaces, OWN_LIFETIMES, type Profile } from '../src/model/profiles.js';
+import { endsNamespaces, lifetimeIn, OWN_LIFETIMES, type Profile } from '../src/model/profiles.js';
 import { isLifetime, KEYS, SETTING_KEYS, SETTINGS } from '../src/model/settings.js';
 import { keysThatMayEnd } from '../src/validation/delete-right.js';
-import { allOf, anyOf, differs, list, RESOURCE, resourceOf, type Side } from './cel.js';
+import { allOf, anyOf, differs, list, profileLabel, RESOURCE, resourceOf, type Side } from './cel.js';
 
 /** They delete on nobody's behalf who could deploy again, and would stall on a refusal. */
 const CONTROL_PLANE = [
@@ -78,9 +78,7 @@ const SETS_AN_END = `${KEYS_HERE}.map(k, '${PREFIX}' + k).exists(k, ${allOf(
 )})`;
 
 const hasOneOf = (profiles: readonly Profile[]): string[] =>
-  profiles.length > 0
-    ? [`object.metadata.?labels[?'${LABELS.profile}'].orValue('') in ${list(profiles.map(({ name }) => name))}`]
-    : [];
+  profiles.length > 0 ? [`${profileLabel('object')} in ${list(profiles.map(({ name }) => name))}`] : [];
 
 const hastensAnEnd = (profiles: readonly Profile[]): string =>
   allOf(
@@ -108,12 +106,11 @@ const MAKES_SCRATCH = allOf(
 /** A Namespace is given a profile that ends it sooner, or loses the annotation that outranked its profile's. */
 function takesEndFrom(profiles: readonly Profile[]): string[] {
   return OWN_LIFETIMES.flatMap((key) => {
-    const spans = profiles.flatMap(({ name, settings }) => {
-      const span = parseLifetime(settings[key] ?? 'never').value ?? NEVER;
-      return span < NEVER ? [[name, `'${Math.ceil(span / SECOND)}s'`] as const] : [];
+    const spans = profiles.flatMap((profile) => {
+      const span = lifetimeIn(profile, key);
+      return span < NEVER ? [[profile.name, `'${Math.ceil(span / SECOND)}s'`] as const] : [];
     });
-    const given = (side: Side): string =>
-      `${mapOf(spans)}[?${side}.metadata.?labels[?'${LABELS.profile}'].orValue('')].orValue('never')`;
+    const given = (side: Side): string => `${mapOf(spans)}[?${profileLabel(side)}].orValue('never')`;
     const annotation = `'${KEYS[key]}'`;
     return spans.length > 0 ? allOf(`!(${has('object', annotation)})`, comesSooner(annotation, given)) : [];
   });

@@ -8,7 +8,7 @@ import { messageOf } from '../../src/base/errors.js';
 import type { PolicyFacts } from '../../src/inspect/confinement.js';
 import type { CertificateFacts, ServiceFacts } from '../../src/inspect/health.js';
 import type { KubeClient } from '../../src/kube/api/client.js';
-import { KINDS, SECRET_WITH_DATA } from '../../src/model/kinds.js';
+import { SECRET_WITH_DATA } from '../../src/model/kinds.js';
 import { CERTIFICATE_SECRET, NAME, POLICY_BINDINGS } from '../../src/model/names.js';
 import type { Wire } from '../../src/model/raw.js';
 import { CONFIGURATION_KINDS, hostOf, portOf, type Webhook } from '../../webhooks/configurations.js';
@@ -16,8 +16,13 @@ import { type Installed, orUnread } from '../shared/installed.js';
 import { callError, isWebhookCalled } from '../shared/probe.js';
 
 const ENDPOINT_SLICES = { kind: 'EndpointSlice', group: 'discovery.k8s.io', version: 'v1', plural: 'endpointslices' };
-const POLICIES = { ...KINDS.ValidatingWebhookConfiguration, plural: 'validatingadmissionpolicies' };
-const BINDINGS = { ...POLICIES, plural: 'validatingadmissionpolicybindings' };
+const ADMISSION = { group: 'admissionregistration.k8s.io', version: 'v1' };
+const POLICIES = { ...ADMISSION, kind: 'ValidatingAdmissionPolicy', plural: 'validatingadmissionpolicies' };
+const BINDINGS = {
+  ...ADMISSION,
+  kind: 'ValidatingAdmissionPolicyBinding',
+  plural: 'validatingadmissionpolicybindings',
+};
 const HANDSHAKE_MS = 5000;
 
 /** `enforced` is any namespace in enforce mode. */

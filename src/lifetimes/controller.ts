@@ -10,6 +10,7 @@ import { idOf, isNamedKind, KINDS } from '../model/kinds.js';
 import { LEDGER_LEASE, MARKS } from '../model/names.js';
 import { isTerminating, type KubeObject, namespaceOf } from '../model/objects.js';
 import type { Plan } from '../model/plan.js';
+import { withProfile } from '../model/profiles.js';
 import { type Scope, scopeOf } from '../model/scope.js';
 import { NO_END, type Past } from '../model/terms.js';
 import { isPlentiful } from '../model/worth-keeping.js';
@@ -115,10 +116,10 @@ export class Notices implements Reconciler, Guard {
     // Any mark on it is from an earlier time in which its kind was named.
     if (isNamedKind(kind) && !wasNamed) this.#pasts.delete(uid);
     else if (!promised) {
-      const then = { ...cache.installation, flags, profiles: bulletin.profiles ?? [] };
-      const scope = scopeOf(object, cache.index, cache.namespace(object.namespace), then);
-      const isAsNow = isDeepStrictEqual(scope.namespace?.profile, cache.namespace(namespaceOf(object))?.profile);
+      const [namespace, profiles] = [cache.namespace(namespaceOf(object)), bulletin.profiles ?? []];
+      const isAsNow = isDeepStrictEqual(namespace && withProfile(namespace, profiles).profile, namespace?.profile);
       if (isAsNow && isDeepStrictEqual(flags, cache.installation.flags)) return;
+      const scope = scopeOf(object, cache.index, namespace, { ...cache.installation, flags, profiles });
       this.#pasts.set(uid, { overstayFrom, promised: promisedBy(this.#plansOf(scope)) });
     }
   }

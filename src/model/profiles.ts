@@ -1,9 +1,8 @@
 // Named sets of settings, which a Namespace takes by a label.
-import { NEVER } from '../base/duration.js';
+import { NEVER, parseLifetime } from '../base/duration.js';
 import { describeUncovered, parseDefaultTtl } from './default-ttl.js';
 import { LABELS } from './names.js';
 import type { KubeObject } from './objects.js';
-import { parseTtl } from './setting-forms.js';
 import { KEYS, type SettingKey } from './settings.js';
 
 export interface Profile {
@@ -44,11 +43,12 @@ export function isProfile(value: unknown): value is Profile {
   return isText(name) && Array.isArray(names) && names.every(isText) && hasSettings;
 }
 
-export function endsNamespaces({ settings }: Profile): boolean {
-  return OWN_LIFETIMES.some((key) => {
-    const ttl = parseTtl(settings[key] ?? 'never').value;
-    return ttl !== undefined && 'after' in ttl && ttl.after < NEVER;
-  });
+export function lifetimeIn({ settings }: Profile, key: (typeof OWN_LIFETIMES)[number]): number {
+  return parseLifetime(settings[key] ?? 'never').value ?? NEVER;
+}
+
+export function endsNamespaces(profile: Profile): boolean {
+  return OWN_LIFETIMES.some((key) => lifetimeIn(profile, key) < NEVER);
 }
 
 /** A sentence for each that names a kind in vain. Only a cluster can say which kinds there are. */

@@ -86,13 +86,8 @@ export function topOf({ object, owners }: Scope): KubeObject {
 
 /** The object with only the settings that its namespace and the flags give it. */
 export function withDefaultsOnly(scope: Scope): Scope {
-  const { object } = scope;
   // A Namespace's profile lies below its annotations, which `namespace` still has.
-  return {
-    ...scope,
-    object: { ...object, annotations: undefined, ...(object.profile && { profile: undefined }) },
-    owners: [],
-  };
+  return { ...scope, object: { ...scope.object, annotations: undefined, profile: undefined }, owners: [] };
 }
 
 /** A Deployment copies its annotations to its ReplicaSets and leaves them there, so they say nothing of today. */

@@ -33,8 +33,8 @@ export async function removePolicy(cluster) {
 export async function untilPolicyIsInForce({ kubeconfig }, namespace) {
   // By impersonation, so that an audit log does not take these for the service's own requests.
   const client = new KubeClient({ kubeconfig, as: `system:serviceaccount:${namespace}:${NAME}` });
-  const refuses = (path, object) =>
-    client.call('POST', `${path}?dryRun=All`, { ...object, metadata: { name: `probe-${Date.now()}` } }).then(
+  const refuses = (path) =>
+    client.call('POST', `${path}?dryRun=All`, { metadata: { name: `probe-${Date.now()}` } }).then(
       () => false,
       (error) => error.message.includes(POLICY),
     );

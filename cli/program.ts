@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { basename } from 'node:path';
 import { Argument, Command, type Option } from 'commander';
 import { printable } from '../src/base/text.js';
 import { FAILING_LEAKS } from '../src/inspect/findings.js';
+import { SCRIPTS, SET_UP } from './completion/scripts.js';
 import { SCENE_NAMES } from './demo/act.js';
 import { addPlanOptions } from './plan/options.js';
 import { failOnOption } from './scan/fail-on.js';
@@ -18,6 +17,7 @@ import {
   OWN_NAMESPACE,
   selectorOption,
 } from './shared/options.js';
+import { VERSION } from './shared/version.js';
 
 const REASON = checked('fewer', 'it is longer than 200 characters', (text) => (text.length > 200 ? undefined : text));
 const output = (): Option => formOption('-o, --output <format>', 'text or json', FORMAT);
@@ -31,11 +31,10 @@ function run(
   };
 }
 
-export function createProgram(): Command {
-  const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
-  const program = new Command(basename(process.argv[1] ?? '') === 'kubectl-tether' ? 'kubectl tether' : 'tether')
+export function createProgram(fileName: string): Command {
+  const program = new Command(fileName === 'kubectl-tether' ? 'kubectl tether' : 'tether')
     .description('Nothing in Kubernetes outlives what it was made for.')
-    .version((JSON.parse(manifest) as { version: string }).version)
+    .version(VERSION)
     .configureOutput({ outputError: (text, write) => write(`${printable(text.trim().replace(/\s*\n\s*/g, ' '))}\n`) })
     .enablePositionalOptions()
     .hook('preSubcommand', handDown);
@@ -119,5 +118,15 @@ export function createProgram(): Command {
   clusterCommand('uninstall', 'stop the service, unregister it and remove its finalizers', OWN_NAMESPACE)
     .option('-y, --yes', 'do not ask first')
     .action(run(async () => (await import('./uninstall/uninstall.js')).uninstall));
+  program
+    .command('completion')
+    .description('print the script that completes commands, flags and names in a shell')
+    .addArgument(new Argument('<shell>', 'your shell').choices([...SCRIPTS.keys()]))
+    .addHelpText('after', SET_UP)
+    .action((shell: string) => void process.stdout.write(SCRIPTS.get(shell) ?? ''));
+  program
+    .command('__complete', { hidden: true })
+    .argument('[words...]')
+    .action(async (words: string[]) => (await import('./completion/complete.js')).complete(program, words));
   return program;
 }

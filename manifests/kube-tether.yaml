@@ -15,7 +15,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -32,7 +32,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -42,7 +42,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 automountServiceAccountToken: false
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -52,7 +52,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [namespaces, nodes]
@@ -129,7 +129,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # It names the service's namespace.
   - apiGroups: [admissionregistration.k8s.io]
@@ -148,7 +148,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [nodes/metrics]
@@ -161,7 +161,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -178,7 +178,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -195,7 +195,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -213,7 +213,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -242,7 +242,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -261,7 +261,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -279,7 +279,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -297,7 +297,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: kube-tether
@@ -318,7 +318,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   revisionHistoryLimit: 3
@@ -367,7 +367,7 @@ spec:
               app.kubernetes.io/component: server
       containers:
         - name: server
-          image: "localhost/kube-tether:0.1.0"
+          image: "localhost/kube-tether:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
@@ -418,7 +418,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   # Each write that RBAC grants the account, but for Events, access reviews and the tokens for the kubelets.
@@ -739,7 +739,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: kube-tether
   validationActions: [Deny]
@@ -761,7 +761,7 @@ metadata:
   labels:
     app.kubernetes.io/name: kube-tether
     app.kubernetes.io/instance: "kube-tether"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: kube-tether
   validationActions: [Deny]

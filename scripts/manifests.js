@@ -1,11 +1,14 @@
 // `npm run manifests`: writes the files in manifests/ that follow from the chart and the code.
 import { writeFileSync } from 'node:fs';
+import { VERSION } from '#dist/cli/shared/version.js';
 import { PROFILE_KEYS } from '#dist/src/model/profile-values.js';
 import { CAPPED_KEYS, hasFlag, SETTING_KEYS } from '#dist/src/model/settings.js';
-import { clientProgram } from '../test/support/programs.js';
+import { clientProgram } from '../test/support/clients.js';
 import { committedManifest, MANIFESTS, plainManifest, webhooksManifest } from '../test/support/manifests.js';
 
 const rewrite = (name, edit) => writeFileSync(MANIFESTS + name, edit(committedManifest(name)));
+
+rewrite('chart/Chart.yaml', (text) => text.replace(/^(version|appVersion): .*/gm, `$1: ${VERSION}`));
 
 const defines = Object.entries({ settingKeys: SETTING_KEYS, cappedKeys: CAPPED_KEYS, profileKeys: PROFILE_KEYS }).map(
   ([name, keys]) => `{{- define "kube-tether.${name}" }}${keys.join(' ')}{{ end }}\n`,

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isSea } from 'node:sea';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { LOOPBACK, reservePort } from '../../sandbox/ports.js';
@@ -14,7 +15,8 @@ import { isWebhookCalled } from '../shared/probe.js';
 import { QUARANTINE } from './scenes/ghost.js';
 import { WIDGETS } from './widgets.js';
 
-export const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
+/** What follows `process.execPath` to run `tether`: nothing, in the single executable. */
+export const MAIN = isSea() ? [] : [fileURLToPath(new URL('../main.js', import.meta.url))];
 const PATIENCE_MS = 60_000;
 
 export function logOf(workspace: Workspace): string {
@@ -36,7 +38,7 @@ export async function startService({ kubeconfig, client }: Sandbox, workspace: W
   const variables = SETTING_KEYS.map((key) => `TETHER_${key.toUpperCase().replaceAll('-', '_')}`);
   const env = Object.fromEntries(['PATH', ...variables].map((name) => [name, process.env[name]]));
   const log = openSync(logOf(workspace), 'a');
-  const child = workspace.spawn(process.execPath, [MAIN, 'serve', ...flags], { env, output: log });
+  const child = workspace.spawn(process.execPath, [...MAIN, 'serve', ...flags], { env, output: log });
   closeSync(log);
 
   const giveUpAt = performance.now() + PATIENCE_MS;

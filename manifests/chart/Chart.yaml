@@ -2,6 +2,7 @@ apiVersion: v2
 name: kube-tether
 description: 'An admission webhook and controller for Kubernetes: nothing outlives what it was made for'
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+# `npm run manifests` copies these two from package.json.
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: '>=1.30.0-0'

@@ -1,5 +1,6 @@
+# With repository, tag and digest empty, a published chart runs the image that was published with it, by digest.
 image:
-  # Required: where you pushed the image that you built from the Dockerfile.
+  # A mirror, or where you pushed your own build. The chart of a checkout requires it.
   repository: ''
   # Empty: the chart's appVersion.
   tag: ''
@@ -151,6 +152,8 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+  # Where the folder docs/ can be read, for each alert's runbook_url. Empty: the link is a path in the source.
+  docsUrl: ''
 
 # A ConfigMap for Grafana's dashboard sidecar.
 dashboard:

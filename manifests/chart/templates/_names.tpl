@@ -18,12 +18,17 @@ app.kubernetes.io/name: kube-tether
 app.kubernetes.io/component: server
 {{- end }}
 
+{{/* A published chart names its image in Chart.yaml. In values.yaml, --reuse-values would keep the old one. */}}
 {{- define "kube-tether.image" -}}
 {{- $image := .Values.image }}
-{{- $repository := required "image.repository is required: build the Dockerfile, push the image, and say where it is" $image.repository }}
+{{- $published := index (.Chart.Annotations | default dict) "kube-tether.io/image" | default "" }}
+{{- $repository := $image.repository | default (splitList "@" $published | first) }}
+{{- $_ := required "image.repository is required: this chart is not a published one, so say where you pushed the image" $repository }}
 {{- $tag := $image.tag | default .Chart.AppVersion }}
 {{- if $image.digest }}
 {{- printf "%s@%s" $repository $image.digest }}
+{{- else if not (or $image.repository $image.tag) }}
+{{- $published }}
 {{- else }}
 {{- printf "%s:%v" $repository (kindIs "string" $tag | ternary $tag (int64 $tag)) }}
 {{- end }}

@@ -78,6 +78,12 @@ export function loadCredentials(choice: KubeconfigChoice): Credentials {
   };
 }
 
+export function contextNames(choice: KubeconfigChoice): string[] {
+  return findConfig(choice)
+    .getContexts()
+    .map(({ name }) => name);
+}
+
 /** kubectl runs no plug-in for a user who has other credentials. */
 function pluginOf(user: User): CredentialPlugin | undefined {
   const exec = user.exec as ExecConfig | null | undefined;

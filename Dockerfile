@@ -1,7 +1,9 @@
 # Any image with Node 20.20 or later, npm and a shell.
 ARG BASE_IMAGE=docker.io/library/node:24-alpine
+# The build makes no native code. So with this machine's base here, an image for another processor needs no emulation.
+ARG BUILD_IMAGE=${BASE_IMAGE}
 
-FROM ${BASE_IMAGE} AS build
+FROM ${BUILD_IMAGE} AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund

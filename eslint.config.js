@@ -5,7 +5,7 @@ import tseslint from 'typescript-eslint';
 import { CONTROLLERS, importRule, PURE } from './scripts/import-rule.js';
 
 export default defineConfig(
-  { ignores: ['dist', '.tap'] },
+  { ignores: ['dist', '.tap', 'release'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {

@@ -9,6 +9,9 @@ import type { Installer, Progress } from './cache.js';
 const ETCD_VERSION = '3.5.21';
 const GO_ARCHITECTURES: Partial<Record<string, string>> = { x64: 'amd64', ppc64: 'ppc64le' };
 
+/** This processor, as Go programs, images and krew name it. */
+export const GO_ARCHITECTURE = GO_ARCHITECTURES[process.arch] ?? process.arch;
+
 export interface ReleaseSites {
   readonly kubernetes: string;
   readonly etcd: string;
@@ -28,22 +31,39 @@ export function fromReleases(
 ): Installer {
   return async (binDir, workspace) => {
     if (process.platform !== 'linux') throw new Error('Kubernetes releases its servers for Linux only');
-    const architecture = GO_ARCHITECTURES[process.arch] ?? process.arch;
+    await fromKubernetes(sites.kubernetes, version, programs, progress)(binDir, workspace);
+    const release = `${sites.etcd}/v${ETCD_VERSION}`;
+    const folder = `etcd-v${ETCD_VERSION}-linux-${GO_ARCHITECTURE}`;
+    const archive = { url: `${release}/${folder}.tar.gz`, checksums: `${release}/SHA256SUMS`, path: `${folder}/etcd` };
+    await fromArchive(archive, progress)(binDir, workspace);
+  };
+}
 
+export function fromKubernetes(
+  site: string,
+  version: string,
+  programs: readonly string[],
+  progress: Progress,
+): Installer {
+  return async (binDir) => {
     for (const program of programs) {
-      const url = `${sites.kubernetes}/v${version}/bin/linux/${architecture}/${program}`;
+      const url = `${site}/v${version}/bin/${process.platform}/${GO_ARCHITECTURE}/${program}`;
       const checksum = await (await get(`${url}.sha256`)).text();
       await download(url, checksum, join(binDir, program), progress);
     }
+  };
+}
 
-    const release = `${sites.etcd}/v${ETCD_VERSION}`;
-    const folder = `etcd-v${ETCD_VERSION}-linux-${architecture}`;
-    const archive = `${folder}.tar.gz`;
-    const checksums = (await (await get(`${release}/SHA256SUMS`)).text()).split('\n');
-    const checksum = checksums.find((line) => line.trim().endsWith(archive)) ?? '';
-    const file = join(workspace.dir, archive);
-    await download(`${release}/${archive}`, checksum, file, progress);
-    await extract({ file, cwd: binDir, strip: 1, strict: true, preserveOwner: false }, [`${folder}/etcd`]);
+/** Takes the program at `path`, one folder deep, from a tar archive. `checksums` lists it as sha256sum does. */
+export function fromArchive(
+  { url, checksums, path }: Readonly<Record<'url' | 'checksums' | 'path', string>>,
+  progress: Progress,
+): Installer {
+  return async (binDir, workspace) => {
+    const lines = (await (await get(checksums)).text()).split('\n');
+    const file = join(workspace.dir, basename(url));
+    await download(url, lines.find((line) => line.trim().endsWith(basename(url))) ?? '', file, progress);
+    await extract({ file, cwd: binDir, strip: 1, strict: true, preserveOwner: false }, [path]);
   };
 }
 

@@ -1,9 +1,9 @@
-// Runs the cluster tests on the oldest and newest supported Kubernetes and Node, all from conda-forge.
+// Runs the cluster tests on the oldest and newest supported Kubernetes and Node, and on the image's Node, all from conda-forge.
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { findConda } from '#dist/sandbox/conda.js';
-import { Workspace } from '#dist/sandbox/workspace.js';
+import { IMAGE_NODE, nodePrefix } from '../test/support/node-versions.js';
 
 const KUBERNETES = new Map([
   ['1.30', '1.30.3'],
@@ -11,10 +11,11 @@ const KUBERNETES = new Map([
 ]);
 const NODE = new Map([
   ['20', '20.20'],
+  [IMAGE_NODE, IMAGE_NODE],
   ['26', '26'],
 ]);
 const ALL = [...KUBERNETES.keys()].flatMap((kubernetes) => [...NODE.keys()].map((node) => `${kubernetes}/${node}`));
-const CROSSWISE = ['1.30/26', '1.34/20'];
+const CROSSWISE = ['1.30/26', '1.34/20', `1.34/${IMAGE_NODE}`];
 
 function refuse(message) {
   console.error(message);
@@ -28,28 +29,13 @@ const unknown = asked.find((pair) => !ALL.includes(pair));
 if (unknown !== undefined) refuse(`${JSON.stringify(unknown)} is not a test file, all, or one of ${ALL.join(', ')}`);
 const everyFile = readdirSync('test/cluster').map((name) => join('test/cluster', name));
 const files = args.some(isFile) ? args.filter(isFile) : everyFile.filter((file) => file.endsWith('.test.js'));
-const conda = findConda(process.env) ?? refuse('install micromamba: the versions come from conda-forge');
 
-// Node needs its libraries beside it, so unlike the servers it is not kept in the sandbox's cache.
-const workspace = new Workspace('tether-matrix-');
-const folders = new Map();
-
-function folderOf(node) {
-  if (!folders.has(node)) {
-    const prefix = join(workspace.dir, node);
-    const from = ['--override-channels', '--channel', 'conda-forge', `nodejs=${NODE.get(node)}`];
-    const options = { stdio: 'inherit', env: { ...process.env, CONDA_REGISTER_ENVS: 'false' } };
-    const { status } = spawnSync(conda, ['create', '--yes', '--quiet', '--prefix', prefix, ...from], options);
-    if (status !== 0) refuse(`cannot install Node ${node} from conda-forge`);
-    folders.set(node, join(prefix, 'bin'));
-  }
-  return folders.get(node);
-}
+if (!findConda(process.env)) refuse('install micromamba: the versions come from conda-forge');
 
 const results = [];
 for (const pair of new Set(asked.length > 0 ? asked : CROSSWISE)) {
   const [kubernetes, node] = pair.split('/');
-  const PATH = folderOf(node) + delimiter + process.env.PATH;
+  const PATH = join(await nodePrefix(NODE.get(node)), 'bin') + delimiter + process.env.PATH;
   const env = { ...process.env, PATH, TETHER_K8S_VERSION: KUBERNETES.get(kubernetes), TETHER_K8S_BIN: undefined };
   const version = spawnSync('node', ['--version'], { env, encoding: 'utf8' }).stdout.trim();
   const title = `Kubernetes ${env.TETHER_K8S_VERSION}, Node ${version}`;
@@ -59,4 +45,3 @@ for (const pair of new Set(asked.length > 0 ? asked : CROSSWISE)) {
   if (status !== 0) process.exitCode = 1;
 }
 console.error(results.join('\n'));
-await workspace.close();

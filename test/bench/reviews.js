@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { installProgram, mustRun } from '../support/programs.js';
+import { clientProgram } from '../support/clients.js';
+import { mustRun } from '../support/programs.js';
 import { PEPR, startEmptyWebhook, startPepr } from './peers.js';
 import { sampleReview } from './sample-review.js';
 import { startBenchCluster, startRecommended, untilQuiet } from './stage.js';
@@ -10,7 +11,7 @@ const ROUNDS = 9;
 const SECONDS = 1;
 
 export async function reviews(t) {
-  const wrk = await installProgram('wrk', 'wrk', 'wrk', 'wrk on PATH');
+  const wrk = await clientProgram('wrk');
   const cluster = await startBenchCluster(t);
   const service = await startRecommended(t, cluster);
   const review = await sampleReview(cluster);

@@ -22,14 +22,15 @@ import {
   once,
   ours,
 } from '../support/outcomes.js';
-import { oldKubectl, run } from '../support/programs.js';
+import { clientProgram } from '../support/clients.js';
+import { run } from '../support/programs.js';
 import { grant } from '../support/rights.js';
 import { kubectlOf, startClient } from '../support/terminal.js';
 import { tether, tetherJson } from '../support/tether.js';
 
 t.setTimeout(600_000);
 const { IMAGE, pod } = build;
-const OLD_KUBECTL = await oldKubectl();
+const OLD_KUBECTL = await clientProgram('kubectl-1.17');
 const cluster = await build.startCluster(t, { sessions: true, deploymentConfigs: true, node: false });
 const service = await build.startService(t, cluster);
 

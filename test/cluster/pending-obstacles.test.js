@@ -16,17 +16,15 @@ import {
   once,
   ours,
 } from '../support/outcomes.js';
-import { installProgram, run } from '../support/programs.js';
+import { clientProgram } from '../support/clients.js';
+import { run } from '../support/programs.js';
 import { tether, tetherJson } from '../support/tether.js';
 
 const EXCEEDED = 'PendingDeadlineExceeded';
 const NO_MARKS = { 'pending-deadline': null, 'last-progress': null, 'pull-failing-since': null };
 const IMPOSSIBLE = ['+275760-09-13T00:00:00Z', '9999-12-31T23:59:59Z', '1999-01-01T00:00:00Z', '-271821-04-20', 'soon'];
 
-const [cluster, oldKubectl] = await Promise.all([
-  startCluster(t, { audit: true }),
-  installProgram('kubectl-1.30', 'kubernetes-client=1.30', 'kubectl', 'kubectl 1.30 in the cache'),
-]);
+const [cluster, oldKubectl] = await Promise.all([startCluster(t, { audit: true }), clientProgram('kubectl-1.30')]);
 const service = await startService(t, cluster);
 
 const enforced = (settings = {}) => cluster.namespace({ mode: 'enforce', annotations: ours(settings) });

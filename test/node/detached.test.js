@@ -13,7 +13,7 @@ import {
   once,
   ours,
 } from '../support/outcomes.js';
-import { oldKubectl } from '../support/programs.js';
+import { clientProgram } from '../support/clients.js';
 import { kubectlOf, startAtTerminal, startClient } from '../support/terminal.js';
 import { nodeCluster } from './harness/index.js';
 
@@ -80,7 +80,7 @@ await t.test('a killed run goes with all that it made', async (t) => {
   const current = await startAtTerminal(t, ns, kubectl, run('shell', '-it', '--expose', '--port=80', '--', 'sh'));
   // As process 1 a shell would sit out the 30 s of grace, which only a bare pod's delete can shorten.
   const endsOnTerm = ['--', 'sh', '-c', 'trap "exit 0" TERM; sleep 999 & wait'];
-  const old = startClient(t, ns, await oldKubectl(), run('old', '-i', ...endsOnTerm));
+  const old = startClient(t, ns, await clientProgram('kubectl-1.17'), run('old', '-i', ...endsOnTerm));
   await current.says(/this scratch pod will be deleted 10s after its last client leaves and it is idle, or /);
   await untilOpen(2);
   const made = await ns.get('Deployment', 'old');

@@ -1,5 +1,3 @@
-import { mkdtempSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import t from 'tap';
 import {
@@ -13,23 +11,22 @@ import {
 import { CONFIGURATION_KINDS } from '#dist/webhooks/configurations.js';
 import { underCreates } from '../support/create-stream.js';
 import { deployment, IMAGE, pod, recordDeletions, UNREACHABLE_IMAGE, waitFor } from '../support/index.js';
-import { CHART, LOCAL_REPOSITORY } from '../support/manifests.js';
 import { eventOn, isLive, ours as keys } from '../support/outcomes.js';
 import { BINDING, POLICY, removePolicy } from '../support/own-policy.js';
-import { tether } from '../support/tether.js';
+import { run } from '../support/programs.js';
 import { nodeCluster } from './harness/index.js';
-import { buildServiceImage } from './harness/service-image.js';
+import { startPublisher } from './harness/publisher.js';
 
 const SLOW = { timeout: 180_000, interval: 250 };
 const FARGATE_PORT = 10260;
 const CLUSTER_WIDE = [...CONFIGURATION_KINDS, 'ClusterRole', 'ClusterRoleBinding', POLICY, BINDING];
 
 const cluster = await nodeCluster(t);
-// The harness removes its temporary folder.
-const dir = mkdtempSync(join(tmpdir(), 'image-'));
-const archive = await buildServiceImage(dir, `${LOCAL_REPOSITORY}:test`);
-await cluster.importImage(archive);
-t.comment(`the image, uncompressed and with its base, takes ${Math.round(statSync(archive).size / 2 ** 20)} MiB`);
+const { registry, out, release } = await startPublisher(t);
+const published = await release(registry);
+if (published.code !== 0) throw new Error(published.stderr);
+const CHART = [`oci://${registry}/charts/${NAME}`, '--plain-http'];
+const status = () => run(join(out, 'tether'), ['status'], { env: { KUBECONFIG: cluster.env.KUBECONFIG, PATH: '' } });
 
 // The other files' services have left theirs.
 await removePolicy(cluster);
@@ -55,22 +52,26 @@ const names = (objects) => objects.map(({ metadata }) => metadata.name).sort();
 const isRunning = (name) => async () => (await ns.get('Deployment', name)).status.readyReplicas === 2;
 const secret = async () => (await own.get('Secret', CERTIFICATE_SECRET)).data;
 
-await t.test('the chart installs two ready replicas under the restricted Pod Security level', async (t) => {
-  const image = `image.repository=${LOCAL_REPOSITORY},image.tag=test`;
-  await helm(
-    'install',
-    NAME,
-    CHART,
-    '--set',
-    `${image},networkPolicy.enabled=true,dashboard.enabled=true,server.reviewTimeout=10s`,
-  );
-  t.equal((await own.get('Deployment', NAME)).status.readyReplicas, 2);
-  t.match(await tether(['status'], cluster.env), { code: 0, stdout: /policy +ok +it is in force/ });
-  const inside = await own.kubectl(['exec', `deployment/${NAME}`, '--', 'sh', '-c', 'id -u; touch /tmp/file']);
-  t.match(inside, { stdout: /^65532$/m, stderr: /Read-only file system/ });
-});
+await t.test(
+  'the published chart, with no value, runs its image under the restricted Pod Security level',
+  async (t) => {
+    await helm('install', NAME, ...CHART);
+    const images = (await own.list('Pod')).map(({ status }) => status.containerStatuses[0].imageID);
+    t.same(images, Array(2).fill(/^Published (\S+)/.exec(published.stdout)[1]));
+    t.equal((await own.get('Deployment', NAME)).status.readyReplicas, 2);
+    t.match(await status(), { code: 0, stdout: /policy +ok +it is in force/ });
+    const inside = await own.kubectl(['exec', `deployment/${NAME}`, '--', 'sh', '-c', 'id -u; touch /tmp/file']);
+    t.match(inside, { stdout: /^65532$/m, stderr: /Read-only file system/ });
+  },
+);
 
 await t.test('a teardown works through the Service', async (t) => {
+  await helm(
+    'upgrade',
+    NAME,
+    ...CHART,
+    '--set=networkPolicy.enabled=true,dashboard.enabled=true,server.reviewTimeout=10s',
+  );
   const web = await ns.create(deployment('web', { replicas: 2 }));
   t.same(web.metadata.finalizers, [FINALIZER]);
   await waitFor('its pods', isRunning('web'), SLOW);
@@ -95,8 +96,8 @@ await t.test("detached-ttl keeps a pod while its kubelet's certificate is not tr
   await ns.create(
     pod('shell', { labels: keys({ scratch: 'run' }), annotations: keys({ 'detached-ttl': '1s' }), podSpec }),
   );
-  const status = async () => /.*kubelet of.*/.exec((await tether(['status'], cluster.env)).stdout)?.[0];
-  t.match(await waitFor('status to say why', status, SLOW), /warning .* not trusted .* --kubelet-insecure-tls/);
+  const why = async () => /.*kubelet of.*/.exec((await status()).stdout)?.[0];
+  t.match(await waitFor('status to say why', why, SLOW), /warning .* not trusted .* --kubelet-insecure-tls/);
   t.ok(await isLive(ns, 'Pod', 'shell'));
 });
 
@@ -110,7 +111,7 @@ await t.test('a rotation and a rolling upgrade to another port leave no create u
     const user = 'podSecurityContext.runAsUser=1000680000,podSecurityContext.runAsGroup=0';
     const server = `server.port=${FARGATE_PORT}`;
     const ca = '--set-file=kubelet.ca=/var/lib/kubelet/pki/kubelet.crt';
-    await helm('upgrade', NAME, CHART, '--reuse-values', '--set', user, '--set', server, ca);
+    await helm('upgrade', NAME, ...CHART, '--reuse-values', '--set', user, '--set', server, ca);
     await waitFor(
       'the old pods to go',
       async () => !names(await own.list('Pod')).some((n) => oldPods.includes(n)),
@@ -124,7 +125,7 @@ await t.test('a rotation and a rolling upgrade to another port leave no create u
   const sockets = await own.kubectl(['exec', `deployment/${NAME}`, '--', 'netstat', '-ltn']);
   t.match(sockets.stdout, `:${FARGATE_PORT} `);
   t.notMatch(sockets.stdout, ':10250 ');
-  t.match(await tether(['status'], cluster.env), { code: 0 });
+  t.match(await status(), { code: 0 });
 });
 
 await t.test('with kubelet.ca that pod goes, by a token of the second account', async (t) => {

@@ -16,7 +16,7 @@ import {
   ours,
   secondsEndingSoon,
 } from '../support/outcomes.js';
-import { clientProgram } from '../support/programs.js';
+import { clientProgram } from '../support/clients.js';
 import { kubectlOf, startClient } from '../support/terminal.js';
 import { nodeCluster } from './harness/index.js';
 

@@ -2,7 +2,7 @@ import t from 'tap';
 import { faults, startFaultProxy } from '../support/fault-proxy.js';
 import { IMAGE, startService } from '../support/index.js';
 import { eventOn, eventually, gone, inPhase, isLive, markOf, once, ours } from '../support/outcomes.js';
-import { oldKubectl } from '../support/programs.js';
+import { clientProgram } from '../support/clients.js';
 import { kubectlOf, startAtTerminal, startClient } from '../support/terminal.js';
 import { tetherJson } from '../support/tether.js';
 import { nodeCluster } from './harness/index.js';
@@ -109,7 +109,7 @@ await t.test('with the kubelet unreadable and no scratch-ttl, all stay, and thei
 await t.test('a run that is killed before it attaches goes by default', async (t) => {
   const ns = await enforced(REAL_TIME ? {} : { ceilings: 'detached-ttl=20s' });
   const seconds = REAL_TIME ? 900 : 20;
-  const clients = { shell: [kubectl, 'Pod'], old: [await oldKubectl(), 'Deployment'] };
+  const clients = { shell: [kubectl, 'Pod'], old: [await clientProgram('kubectl-1.17'), 'Deployment'] };
   await cluster.node.stop();
   for (const [name, [program, kind]] of Object.entries(clients)) {
     const client = startClient(t, ns, program, run(name, '-i', '--', 'sh'));

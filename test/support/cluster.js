@@ -8,7 +8,8 @@ import { LABELS } from '#dist/src/model/names.js';
 import { rawApi } from './api.js';
 import { auditEvents, auditFlags } from './audit-log.js';
 import { installDeploymentConfigs } from './deployment-config-crd.js';
-import { clientProgram, run, showProgress } from './programs.js';
+import { clientProgram } from './clients.js';
+import { run, showProgress } from './programs.js';
 import { waitFor } from './wait-for.js';
 
 /** Go collects a small heap all the time, which takes much of two cores. */
@@ -92,6 +93,7 @@ function access({ client, kubeconfig, binDir, dir }, namespace) {
     kubectl: command(() => join(binDir, 'kubectl')),
     helm: command(() => clientProgram('helm')),
     helm3: command(() => clientProgram('helm3')),
+    // For test/node alone: only conda-forge has it.
     oc: command(() => clientProgram('oc')),
   };
 }

@@ -10,11 +10,11 @@ export const MANIFESTS = fileURLToPath(new URL('../../manifests/', import.meta.u
 export const CHART = `${MANIFESTS}chart`;
 
 /** What `buildah build --tag kube-tether:VERSION` calls the image. */
-export const LOCAL_REPOSITORY = `localhost/${NAME}`;
+const LOCAL_REPOSITORY = `localhost/${NAME}`;
 
 /** Helm's arguments for rendering the chart without a cluster. */
-export const templateArgs = (namespace = NAME) => [
-  ...['template', NAME, CHART, '--namespace', namespace],
+export const templateArgs = (namespace = NAME, chart = CHART) => [
+  ...['template', NAME, chart, '--namespace', namespace],
   ...['--kube-version', '1.30.0'],
 ];
 
@@ -22,13 +22,16 @@ export const objectsIn = (yaml) => parseAllDocuments(yaml).flatMap((document) =>
 
 export const committedManifest = (name) => readFileSync(MANIFESTS + name, 'utf8');
 
-export async function plainManifest(helm) {
-  const args = [...templateArgs(), '--no-hooks', '--set', `image.repository=${LOCAL_REPOSITORY}`];
+/** Of a published chart, or else of the checkout's. */
+export async function plainManifest(helm, published) {
+  const image = published ? [] : ['--set', `image.repository=${LOCAL_REPOSITORY}`];
+  const args = [...templateArgs(NAME, published), '--no-hooks', ...image];
   const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
   const namespace = stringify({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: NAME, labels } });
   // Helm 3 and 4 differ in the blank lines between documents.
   const rendered = (await mustRun(helm, args)).replace(/^# Source: .*\n/gm, '').replace(/\n+(?=---\n|$)/g, '\n');
-  return `# Rendered from the chart by \`npm run manifests\`. Replace the image with the one that you pushed.
+  const origin = published ? '.' : ' by `npm run manifests`. Replace the image with the one that you pushed.';
+  return `# Rendered from the chart${origin}
 # Run \`tether uninstall\` before you delete these objects.
 ${namespace}${rendered}`;
 }

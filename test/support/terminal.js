@@ -17,7 +17,7 @@ export async function startAtTerminal(t, ns, program, args) {
   return { says, type, kill: () => process.kill(Number(pid), 'SIGKILL') };
 }
 
-function start(t, { env }, program, args) {
+export function start(t, { env }, program, args) {
   const child = spawn(program, args, { env });
   const closed = once(child, 'close');
   let output = '';

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { committedManifest, objectsIn, templateArgs } from '../support/manifests.js';
-import { clientProgram, run } from '../support/programs.js';
+import { clientProgram } from '../support/clients.js';
+import { run } from '../support/programs.js';
 
 t.setTimeout(600_000);
 const rulesIn = (yaml) =>

@@ -7,7 +7,8 @@ import { addServeOptions, kindEntriesOf } from '#dist/cli/shared/serve-options.j
 import { PROFILE_KEYS } from '#dist/src/model/profile-values.js';
 import { CAPPED_KEYS, SETTING_KEYS } from '#dist/src/model/settings.js';
 import { committedManifest, objectsIn, templateArgs } from '../support/manifests.js';
-import { clientProgram, run } from '../support/programs.js';
+import { clientProgram } from '../support/clients.js';
+import { run } from '../support/programs.js';
 import { tether } from '../support/tether.js';
 
 t.setTimeout(600_000);

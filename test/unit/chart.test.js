@@ -13,7 +13,8 @@ import {
   templateArgs,
   webhooksManifest,
 } from '../support/manifests.js';
-import { clientProgram, run } from '../support/programs.js';
+import { clientProgram } from '../support/clients.js';
+import { run } from '../support/programs.js';
 
 t.setTimeout(600_000);
 const HELMS = { 'Helm 3': await clientProgram('helm3'), 'Helm 4': await clientProgram('helm') };
@@ -281,6 +282,17 @@ t.test('the optional objects select what the chart makes', async (t) => {
   t.has(find('Service').metadata.labels, find('ServiceMonitor').spec.selector.matchLabels);
   t.same(find('PrometheusRule').spec, objectsIn(committedManifest('chart/files/alerts.yaml'))[0]);
   t.equal(find('ConfigMap').data['kube-tether.json'], committedManifest('chart/files/dashboard.json'));
+});
+
+t.test("each alert's runbook_url is below docsUrl", async (t) => {
+  for (const docsUrl of ['https://example.com/v1/docs', 'https://example.com/v1/docs/']) {
+    const { rules } = (await rendered({ prometheusRule: { enabled: true, docsUrl } })).find('PrometheusRule').spec
+      .groups[0];
+    t.same(
+      rules.map(({ annotations }) => annotations.runbook_url),
+      rules.map(({ alert }) => `https://example.com/v1/docs/alerts.md#${alert.toLowerCase()}`),
+    );
+  }
 });
 
 t.test("the manual's port for EKS Fargate leaves nothing on the kubelet's", async (t) => {

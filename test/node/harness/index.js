@@ -40,8 +40,6 @@ export async function nodeCluster(t) {
     },
 
     ctr,
-    /** Loads a Docker or OCI archive. */
-    importImage: (archive) => ctr(['images', 'import', archive]),
     /** Makes busybox available under another name, such as one whose pull has been failing. */
     tagImage: (name) => ctr(['images', 'tag', '--force', IMAGE, name]),
 

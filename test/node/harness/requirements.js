@@ -1,13 +1,19 @@
+import { existsSync } from 'node:fs';
 import { kubernetesVersion } from '#dist/sandbox/binaries.js';
 import { findOnPath } from '#dist/sandbox/cache.js';
 import { UserError } from '#dist/src/base/errors.js';
-import { fetchSharedPrograms, installProgram, run } from '../../support/programs.js';
+import { clientProgram, fetchSharedPrograms, installProgram } from '../../support/clients.js';
+import { IMAGE_NODE, nodePrefix } from '../../support/node-versions.js';
+import { run } from '../../support/programs.js';
 
 const DEBIAN_PACKAGES = {
   containerd: 'containerd',
   ctr: 'containerd',
   runc: 'runc',
   buildah: 'buildah',
+  'docker-registry': 'docker-registry',
+  zsh: 'zsh',
+  fish: 'fish',
   busybox: 'busybox-static',
   ip: 'iproute2',
   iptables: 'iptables',
@@ -26,6 +32,7 @@ export async function checkMachine() {
   const absent = Object.keys(DEBIAN_PACKAGES).filter((program) => !findOnPath(program, process.env));
   const packages = new Set(absent.map((program) => DEBIAN_PACKAGES[program]));
   if (!cniBridge()) packages.add('containernetworking-plugins');
+  if (!existsSync('/usr/share/bash-completion/bash_completion')) packages.add('bash-completion');
   if (!absent.includes('busybox') && (await isDynamic(findOnPath('busybox', process.env)))) {
     packages.add('busybox-static');
   }
@@ -40,11 +47,13 @@ export async function checkMachine() {
 export async function fetchPrograms() {
   const { env } = process;
   await fetchSharedPrograms();
+  for (const name of ['oc', 'krew', 'syft']) await clientProgram(name);
+  await nodePrefix(IMAGE_NODE);
 
   const version = kubernetesVersion(env);
   return (
     findOnPath('kubelet', { PATH: env.TETHER_K8S_BIN }) ??
-    installProgram(`kubelet-${version}`, `kubernetes-node=${version}`, 'kubelet', 'a kubelet in TETHER_K8S_BIN')
+    installProgram(`kubelet-${version}`, { program: 'kubelet', spec: `kubernetes-node=${version}` })
   );
 }
 

@@ -6,7 +6,7 @@ import { ended, Workspace } from '#dist/sandbox/workspace.js';
 import { UserError } from '#dist/src/base/errors.js';
 import { removeCgroups } from './cgroups.js';
 import { checkMachine, fetchPrograms } from './requirements.js';
-import { fillNpmCache } from './service-image.js';
+import { fillNpmCache } from './stand-in-base.js';
 
 const TESTS = fileURLToPath(new URL('..', import.meta.url));
 const SEALED = fileURLToPath(new URL('sealed.js', import.meta.url));
@@ -27,7 +27,7 @@ async function main() {
   const kubelet = await fetchPrograms();
 
   const workspace = new Workspace('tether-node-');
-  if (files.some((file) => file.endsWith('install.test.js'))) {
+  if (files.some((file) => /(install|release)\.test\.js$/.test(file))) {
     await fillNpmCache(workspace.dir).catch((error) => workspace.close().then(() => Promise.reject(error)));
   }
   // The watchdogs inside die with the namespaces, so their folders have to lie within this one.

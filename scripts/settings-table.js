@@ -22,7 +22,8 @@ export function settingsTable() {
       `\`${key}\`${needsDeleteRight ? ' †' : ''}`,
       fallback ? `\`${fallback}\`` : 'unset',
       meaning,
-      accepted,
+      // The page says once what a duration looks like.
+      accepted.replace(/(?<=a duration) such as 90s.*? or 2d/, ''),
       describeKinds(kinds),
     ],
   );

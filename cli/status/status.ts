@@ -47,7 +47,10 @@ export async function status(options: ClusterOptions): Promise<number> {
     print(
       sawNamespaces && managed.length === 0 ? describeOptIn(only, options) : section('Managed namespaces', managed),
     );
-    for (const [heading, findings] of Object.entries({ 'Waiting parents': waiting, 'Refused releases': refused }))
+    for (const [heading, findings] of Object.entries({
+      'Waiting parents': waiting,
+      'Finalizer removal refused': refused,
+    }))
       if (findings.length > 0) print('', section(heading, findings.map(rowOf)));
     if (isDown(checks) && installed.service !== 'absent') {
       const free = pasteable(['tether', 'free', 'KIND/NAME', '-n', only ?? 'NAMESPACE'], options);
@@ -79,7 +82,7 @@ function verdictOn(working: boolean | undefined, checks: readonly Check[], insta
   return `${NAME} is NOT working${installed.service === 'absent' ? ': it is not installed, or has never started' : ''}.`;
 }
 
-/** Those that wait, and those whose release is refused. */
+/** Those that wait, and those that our finalizer may not be removed from. */
 async function waitingParents(reading: Reading, only: string | undefined): Promise<Finding[][]> {
   await Promise.all((await servedParentKinds(reading.client)).map((kind) => reading.list(kind, only)));
   const held = [...reading.index.all()].filter((each) => hasOurFinalizer(each) && isTerminating(each));

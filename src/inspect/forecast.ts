@@ -68,7 +68,7 @@ export function forecastOf(object: KubeObject, snapshot: Snapshot): Forecast[] {
 
 function teardownOf(scope: Scope, snapshot: Snapshot): Forecast[] {
   const at = hasOurFinalizer(scope.object) && teardownStepOf(scope).step === 'tear-down' ? giveUpTime(scope) : NEVER;
-  const text = `${nameOf(scope.object)} will be released, whatever is left, because its teardown-timeout is over.`;
+  const text = `${nameOf(scope.object)} will stop waiting and go, whatever is left, because its teardown-timeout is over.`;
   const { why: cause, command, endsWait } = waitOf(scope.object, snapshot);
   return [
     { text: `${cause} ${endsWait ? 'To stop waiting' : 'For more'}:`, command },

@@ -63,7 +63,7 @@ export function waitOf(parent: KubeObject, snapshot: Snapshot): Sign & { readonl
   const scope = scopeIn(snapshot, parent);
   const next = teardownStepOf(scope);
   if (scope.namespace && next.step === 'let-go') {
-    return { why: `It is about to be released, because ${next.because}.`, command: ['tether', 'status'] };
+    return { why: `It is about to go, because ${next.because}.`, command: ['tether', 'status'] };
   }
   const below = (['Pod', CHILD_KIND[parent.kind] ?? 'Pod'] as const).every((kind) =>
     snapshot.hasAll(kind, parent.namespace),

@@ -1,4 +1,6 @@
-// The one table of deploy tools. docs/other-tools.md says where in each tool's source a row comes from.
+// The one table of deploy tools. The rows come from their source: argo-cd `common/common.go`, Flux's two controllers and
+// flux-operator, kpt-config-sync `pkg/metadata`, fleet `internal/helmdeployer`, kapp `pkg/kapp`, helm `pkg/action`,
+// Terraform's Kubernetes provider and pulumi-kubernetes `provider/pkg`.
 import { FOREIGN_ANNOTATIONS } from './names.js';
 import type { Strings } from './objects.js';
 

@@ -46,13 +46,16 @@ export const metrics = {
   ]),
   releases: counter(
     'releases_total',
-    'Terminating parents released, by reason: empty, left-behind, timeout or let-go.',
+    'Terminating parents that lost our finalizer, by reason: empty, left-behind, timeout or let-go.',
     ['reason'],
   ),
   breaches: counter('breaches_total', 'Pods found live in breach of one-at-a-time.', []),
   waitingParents: gauge('waiting_parents', 'Deleted parents that are waiting for their pods.'),
   longestWait: gauge('longest_wait_seconds', 'Time since the deletion of the parent that has waited longest.'),
-  refusedReleases: gauge('refused_releases', 'Parents whose release a policy or another webhook refuses.'),
+  refusedReleases: gauge(
+    'refused_releases',
+    'Parents from which a policy or another webhook will not let us remove our finalizer.',
+  ),
   policyRefusals: counter('policy_refusals_total', 'Writes that the policy on our own account refused.', []),
   queueDepth: gauge('queue_depth', 'Keys that are ready and waiting for their turn.', ['queue']),
   queueRetries: counter('queue_retries_total', 'Pieces of work that failed and will be tried again.', ['queue']),

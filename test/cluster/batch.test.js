@@ -140,7 +140,7 @@ await t.test('batch work', { jobs: 20 }, async (t) => {
     await ns.create(job('suspended', { podSpec: NO_ACCOUNT, spec: { suspend: true } }));
     await ns.create(job('patient', { podSpec: NO_ACCOUNT, podAnnotations: ours({ 'pending-timeout': 'never' }) }));
     await eventOn(full, 'queued', DEADLINE, /exceeded quota.*queuing for its quota/);
-    await eventOn(ns, 'next', DEADLINE, /pod\/holder holds the claim.*queuing for its exclusive key/);
+    await eventOn(ns, 'next', DEADLINE, /pod\/holder holds the lock.*queuing for its exclusive key/);
     await laterDeadline(ns, 4);
     for (const name of ['next', 'suspended', 'patient']) t.notOk(await isFailing(ns, name), name);
     t.notOk(await isFailing(full, 'queued'));

@@ -182,7 +182,10 @@ await t.test('status, with a service', async (t) => {
   t.match(stdout, /^kube-tether is working\.[^]*webhook +ok/);
   t.match(stdout, new RegExp(`Managed namespaces[^]*${shop.name} +enforce`));
   t.match(stdout, /Waiting parents \(1\)\n.*deployment\/slow .*Waiting for 1 pod: pod\/slow-.* grace period/);
-  t.match(stdout, /Refused releases \(1\)\n.*deployment\/frozen .*review.foreign.example.*a change \\u001b\[2J freeze/);
+  t.match(
+    stdout,
+    /Finalizer removal refused \(1\)\n.*deployment\/frozen .*review.foreign.example.*a change \\u001b\[2J freeze/,
+  );
   const unproven = await tetherJson(['status'], cluster.as('viewer').env);
   t.match(unproven, { code: 2, report: { working: null } }, 'without rights it cannot tell, and does not guess');
   await policy.remove();

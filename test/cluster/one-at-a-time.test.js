@@ -31,7 +31,7 @@ async function race(t, ns, pods) {
   const reasons = results
     .flatMap(({ reason }) => reason?.message ?? [])
     .filter((message) => !/failed calling webhook "exclusive|cannot tell whether/.test(message));
-  const told = reasons.map((message) => /pod\/(\S+) holds the claim/.exec(message)?.[1] ?? message);
+  const told = reasons.map((message) => /pod\/(\S+) holds the lock/.exec(message)?.[1] ?? message);
   t.same([...new Set(told)], winners, 'the losers are told who won');
   return winners[0];
 }
@@ -115,7 +115,7 @@ await t.test('with the service up', async (t) => {
     await t.rejects(ns.create(exclusive('abandoned', 'b')), { message: /denied the request: no$/ });
     refusing = false;
     await t.rejects(ns.create(exclusive('next', 'b')), {
-      message: /pod\/abandoned holds the claim \(it is being created\).*never appears/,
+      message: /pod\/abandoned holds the lock \(it is being created\).*never appears/,
     });
     await t.resolves(ns.create(exclusive('retried', 'a')));
     await waitFor('the abandoned claim to be removed', async () => (await claims(ns)).length === 1);
@@ -148,7 +148,7 @@ await t.test('with the service up', async (t) => {
     await t.resolves(ns.create(deployer(first, { finalizers: ['example.com/pin'] })));
     await ns.remove('Pod', 'web-1-deploy');
     await t.rejects(ns.create(deployer(second)), {
-      message: /web-1-deploy holds the claim \(it is still terminating\)/,
+      message: /web-1-deploy holds the lock \(it is still terminating\)/,
     });
     await end(ns, 'web-1-deploy');
     await t.resolves(ns.create(deployer(second)));

@@ -83,7 +83,7 @@ async function takeOver(t, format) {
     const kept = objects.filter(({ kind, metadata }) => kind === 'Lease' && metadata.name !== 'kube-tether-brake');
     const uids = (leases) => leases.map(({ metadata }) => metadata.uid).sort();
     t.same(uids(await own.list('Lease')), uids(kept), "the Lease and the claim stay, and the brake's ledger goes");
-    await t.rejects(ns.create(rival('second')), /pod\/first holds the claim/);
+    await t.rejects(ns.create(rival('second')), /pod\/first holds the lock/);
   });
 
   await t.test('what was begun is finished', async (t) => {

@@ -58,7 +58,7 @@ await t.test("the image has each processor's base, and the same program with no 
   t.ok(programs[0].includes('app/dist/cli/main.js'));
   t.same(programs[1], programs[0]);
   t.same(
-    programs[0].filter((path) => /\.node$|\/@esbuild\//.test(path)),
+    programs[0].filter((path) => /\.node$|\/@esbuild\/./.test(path)),
     [],
   );
 });

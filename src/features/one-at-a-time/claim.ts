@@ -53,14 +53,14 @@ export function judgeRivals(pod: Pod, group: string, members: readonly Pod[]): V
 function denyForLivePod(holder: Pod, group: string): Verdict {
   const state = isTerminating(holder) ? 'still terminating' : holder.phase;
   return deny(
-    `only one ${group} may be live, and ${nameOf(holder)} holds the claim (it is ${state}). The claim is free once that pod has ended or is gone`,
+    `only one ${group} may be live, and ${nameOf(holder)} holds the lock (it is ${state}). The lock is free once that pod has ended or is gone`,
   );
 }
 
 export function denyForPodInFlight(claim: Claim, group: string): Verdict {
   const lapse = formatTime(lapseOf(claim));
   return deny(
-    `only one ${group} may be live, and pod/${claim.podName} holds the claim (it is being created). The claim is free once that pod has ended or is gone, or at ${lapse} if it never appears`,
+    `only one ${group} may be live, and pod/${claim.podName} holds the lock (it is being created). The lock is free once that pod has ended or is gone, or at ${lapse} if it never appears`,
   );
 }
 

@@ -113,12 +113,12 @@ export function describeAuditedTeardown(parent: KubeObject, tree: readonly KubeO
 
 export function describeTimeout(scope: Scope, tree: readonly KubeObject[]): string {
   const timeout = formatDuration(resolve(scope, 'teardown-timeout').value ?? NEVER);
-  return `Released ${nameOf(scope.object)} with ${podsLeft(tree.filter(isPod))}, because its teardown-timeout of ${timeout} is over.`;
+  return `Removed our finalizer from ${nameOf(scope.object)} with ${podsLeft(tree.filter(isPod))}, because its teardown-timeout of ${timeout} is over.`;
 }
 
 export function describeLeftBehind(parent: KubeObject, pods: readonly KubeObject[]): string {
   const finalizers = shorten([...new Set(pods.flatMap((pod) => pod.finalizers))].join(', '), 300);
-  return `Released ${nameOf(parent)} with ${podsLeft(pods)}. Nothing there can be running, and only the finalizer ${finalizers} keeps it.`;
+  return `Removed our finalizer from ${nameOf(parent)} with ${podsLeft(pods)}. Nothing there can be running, and only the finalizer ${finalizers} keeps it.`;
 }
 
 function podsLeft(pods: readonly KubeObject[]): string {
@@ -128,5 +128,5 @@ function podsLeft(pods: readonly KubeObject[]): string {
 
 export function describeRefusal(parent: KubeObject, refusal: string): string {
   const wayOut = `It stays until that lets ${FINALIZER} be removed, by us or by hand; we keep trying.`;
-  return `The update that would release ${nameOf(parent)} is refused: ${shorten(refusal, 700).replace(/\.$/, '')}. ${wayOut}`;
+  return `The update that would remove our finalizer from ${nameOf(parent)} is refused: ${shorten(refusal, 700).replace(/\.$/, '')}. ${wayOut}`;
 }

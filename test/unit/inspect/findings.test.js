@@ -130,7 +130,7 @@ t.test('what explain foresees', async (t) => {
     'nothing is timed where the mode is off',
   );
   t.match(foresee(scratch).at(-1), { at: NOW + 22 * HOUR, text: 'scratch-ttl of 24h' });
-  t.match(foresee(dying).at(-1), { at: NOW + 4 * MINUTE + 1000, text: 'will be released' });
+  t.match(foresee(dying).at(-1), { at: NOW + 4 * MINUTE + 1000, text: 'will stop waiting and go' });
   const backingUp = { ...dying, finalizers: [...dying.finalizers, 'example.com/backup'] };
   t.match(foresee(backingUp).at(-1).text, 'held by the finalizer', 'no timeout runs behind another finalizer');
   t.match(foresee(trim('Pod', pod({}, { nodeName: 'gone' })))[0].text, /--node-quarantine.*force-deleted/);

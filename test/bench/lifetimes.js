@@ -15,6 +15,9 @@ import { result, turnAbout } from './statistics.js';
 const PODS = 10_000;
 const COMMAND_ROUNDS = 3;
 
+/**
+ * Beyond the plain client's deletes, the cost is the reads before them, the Events, and the service's own time.
+ */
 export async function lifetimes(t) {
   const cluster = await startBenchCluster(t);
   // The brakes count every delete, and hold none.

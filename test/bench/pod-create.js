@@ -35,6 +35,11 @@ async function warmUp(review, ca, urls) {
   agent.destroy();
 }
 
+/**
+ * Most of the cost is the call, and the API server's own work on a patch: it decodes the pod again and reruns its
+ * plug-ins. Of what lies beyond a constant patch, half is our handler, and half the condition that spares the second
+ * call. A label selector would be free, but cannot tell that another webhook has held the pod.
+ */
 export async function podCreate(t) {
   const cluster = await startBenchCluster(t);
   const service = await startRecommended(t, cluster);

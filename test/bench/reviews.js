@@ -10,6 +10,10 @@ import { result, turnAbout } from './statistics.js';
 const ROUNDS = 9;
 const SECONDS = 1;
 
+/**
+ * Most of a review's cost is parsing the body, and the socket, as in the empty handler. When busy, the service writes
+ * the answers that are ready together, which the empty handler does not.
+ */
 export async function reviews(t) {
   const wrk = await clientProgram('wrk');
   const cluster = await startBenchCluster(t);

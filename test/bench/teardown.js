@@ -21,6 +21,11 @@ import { median, quantile, result, turnAbout } from './statistics.js';
 const PODS = 1000;
 const ROUNDS = 5;
 
+/**
+ * Most of the cost is the API server's. Beyond what the plain client causes, the controllers keep updating the parents,
+ * and the service follows two watch events and logs a line for each pod. The small teardown beside the big one is a
+ * chain of requests, two of them lists of the whole namespace.
+ */
 export async function teardown(t) {
   const cluster = await startBenchCluster(t);
   const service = await startRecommended(t, cluster);

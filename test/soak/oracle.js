@@ -1,4 +1,8 @@
 // The promises, said again without the product's code. record.js describes the record of a run.
+// An object's own state is judged exactly. The oracle allows 4 s for what the service reads live, 8 s more for what it
+// knows from a watch, and 2 s on a notice; a fault adds its own length. The brake is judged only in runs with no approval
+// and no ceiling. The runs share a cluster, so they leave out a pause of all of it, `--brake` and `--cluster-brake`.
+// They also leave out `ignore`, `finished-owners` and `init-timeout`.
 import { jobFailsAt, podTimesOut } from './deadlines.js';
 import { endsOf } from './lifetimes.js';
 import { outOfOrder, twoAtATime } from './order.js';

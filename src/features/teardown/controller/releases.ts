@@ -97,6 +97,6 @@ export class Releases {
     this.#done.set(parent.uid, cache.listsOf(parent.kind));
     this.#waiting.leave(parent.uid);
     metrics.releases.inc({ reason });
-    log.info(about(parent), `released because ${because}`);
+    log.info(about(parent), `removed our finalizer because ${because}`);
   }
 }

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { get } from 'node:https';
 import t from 'tap';
 import { FINALIZER, NAME } from '#dist/src/model/names.js';
 import { CONFIGURATION_KINDS } from '#dist/webhooks/configurations.js';
 import { underCreates } from '../support/create-stream.js';
 import { deployment, recordDeletions, startCluster, waitFor } from '../support/index.js';
+import { page } from '../support/manual.js';
 import { isLeading, startReplicas } from '../support/replicas.js';
 
 t.setTimeout(600_000);
@@ -179,8 +179,7 @@ await t.test('with no replica in reach, the API server counts what the alert rea
 
 await t.test('the command in the docs frees a parent by hand, and leaves other finalizers', async (t) => {
   await Promise.all(replicas.all.map((each) => each.kill()));
-  const docs = readFileSync(new URL('../../docs/operations.md', import.meta.url), 'utf8');
-  const [, patch] = /^kubectl patch deployment\/web --patch '(.*)'$/m.exec(docs);
+  const [, patch] = /^kubectl patch deployment\/web --patch '(.*)'$/m.exec(page('operations'));
   await ns.create(deployment('web', { replicas: 0, finalizers: [FINALIZER, 'example.com/backup'] }));
   await t.rejects(ns.remove('Deployment', 'web'), /kube-tether/);
   t.match(await ns.kubectl(['patch', 'deployment/web', '--patch', patch]), { code: 0 });

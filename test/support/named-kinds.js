@@ -45,7 +45,8 @@ export async function releaseWith(cluster, values) {
   });
   if (code !== 0) throw new Error(stderr);
   const { spec } = await cluster.get('Deployment', NAME, { namespace: NAME });
-  const flags = spec.template.spec.containers[0].args.filter((arg) => /^--(\w+-kinds|settle|profiles)=/.test(arg));
+  const wanted = ['\\w+-kinds', 'settle', 'profiles', ...Object.keys(values.settings ?? {})];
+  const flags = spec.template.spec.containers[0].args.filter((arg) => RegExp(`^--(${wanted.join('|')})=`).test(arg));
   const manifest = values.policy?.enabled === false ? '' : undefined;
   return { args: flags, kubeconfig: await serviceKubeconfig(cluster, NAME, manifest) };
 }

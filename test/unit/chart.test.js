@@ -14,6 +14,7 @@ import {
   webhooksManifest,
 } from '../support/manifests.js';
 import { clientProgram } from '../support/clients.js';
+import { page } from '../support/manual.js';
 import { run } from '../support/programs.js';
 
 t.setTimeout(600_000);
@@ -296,8 +297,7 @@ t.test("each alert's runbook_url is below docsUrl", async (t) => {
 });
 
 t.test("the manual's port for EKS Fargate leaves nothing on the kubelet's", async (t) => {
-  const manual = readFileSync(new URL('../../docs/other-tools.md', import.meta.url), 'utf8');
-  const port = Number(/EKS Fargate.*`--set server\.port=(\d+)`/.exec(manual)?.[1]);
+  const port = Number(/EKS Fargate.*`--set server\.port=(\d+)`/.exec(page('other-tools'))?.[1]);
   const { objects, find, container } = await rendered({ server: { port }, networkPolicy: { enabled: true } });
   const [{ targetPort }] = find('Service').spec.ports;
   t.equal(optionsFrom(container).port, port);

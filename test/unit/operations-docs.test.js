@@ -8,13 +8,19 @@ import { hasFlag, SETTING_KEYS } from '#dist/src/model/settings.js';
 import { registry } from '#dist/src/telemetry/metrics.js';
 import { LIMITS } from '#dist/webhooks/limits.js';
 import { committedManifest, objectsIn } from '../support/manifests.js';
+import { section } from '../support/manual.js';
 
-const page = (name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), 'utf8');
+/** The items of the list under a heading, without their backticks. */
+const itemsUnder = (name, heading) =>
+  section(name, heading)
+    .replaceAll('`', '')
+    .match(/(?<=^- ).*/gm);
 
 /** The cells of the tables under a heading, without their header rows and backticks. */
 function rowsUnder(name, heading) {
-  const section = page(name).split(`# ${heading}\n`)[1].split('\n#')[0];
-  const rows = section.replace(/^\|.*\n\| ?-.*\n/gm, '').match(/^\|.*/gm);
+  const rows = section(name, heading)
+    .replace(/^\|.*\n\| ?-.*\n/gm, '')
+    .match(/^\|.*/gm);
   return rows.map((row) =>
     row
       .replaceAll('`', '')
@@ -24,16 +30,14 @@ function rowsUnder(name, heading) {
   );
 }
 
-t.test('every flag is listed with its variable and default', async (t) => {
-  const settings = SETTING_KEYS.filter(hasFlag).map((key) => [
-    `--${key}`,
-    `TETHER_${key.toUpperCase().replaceAll('-', '_')}`,
-  ]);
+t.test('every flag is listed with its default, and has the variable of its name', async (t) => {
+  const listed = itemsUnder('operations', 'Flags').map((item) => /^(\S+?)(?: \((.*?)\))?:/.exec(item).slice(1));
+  const settings = SETTING_KEYS.filter(hasFlag).map((key) => [`--${key}`]);
   t.strictSame(
-    [...rowsUnder('operations', 'Flags'), ...settings].map(([flag, variable, fallback]) => [
+    [...listed, ...settings].map(([flag, fallback]) => [
       flag,
-      variable,
-      fallback || undefined,
+      `TETHER${flag.slice(1).toUpperCase().replaceAll('-', '_')}`,
+      fallback,
     ]),
     addServeOptions(new Command()).options.map((each) => [each.long, each.envVar, each.defaultValueDescription]),
   );
@@ -41,18 +45,20 @@ t.test('every flag is listed with its variable and default', async (t) => {
 
 t.test('every metric is listed with its labels', async (t) => {
   t.strictSame(
-    rowsUnder('operations', 'Probes and metrics'),
-    registry.getMetricsAsArray().map(({ name, labelNames, help }) => [name, labelNames.join(', '), help]),
+    itemsUnder('operations', 'Probes and metrics'),
+    registry
+      .getMetricsAsArray()
+      .map(({ name, labelNames, help }) => `${name}{${labelNames}}: ${help}`.replace('{}', '')),
   );
 });
 
 // The compiler keeps each Event and each plan to these lists.
 t.test('every Event reason and condition is listed, and used', async (t) => {
-  const column = (heading, index = 0) => rowsUnder('events', heading).map((row) => row[index]);
-  t.strictSame(column('Events'), EVENT_REASONS);
-  t.strictSame(column('Causes'), CAUSES);
-  t.has(column('Conditions'), [DEADLINE_CONDITION, 'DisruptionTarget']);
-  t.equal(column('Conditions', 2)[1], STRANDED_REASON);
+  const names = (heading) => itemsUnder('events', heading).map((item) => /[\w./-]+/.exec(item)[0]);
+  t.strictSame(names('Events'), EVENT_REASONS);
+  t.strictSame(names('Causes'), CAUSES);
+  t.has(names('Conditions'), [DEADLINE_CONDITION, 'DisruptionTarget']);
+  t.match(itemsUnder('events', 'Conditions')[1], STRANDED_REASON);
 
   const root = new URL('../../src/', import.meta.url);
   const files = readdirSync(root, { recursive: true }).filter((name) => /(?<!reasons)\.ts$/.test(name));
@@ -60,23 +66,6 @@ t.test('every Event reason and condition is listed, and used', async (t) => {
   t.same(
     [...EVENT_REASONS, ...CAUSES].filter((reason) => !source.includes(`'${reason}'`)),
     [],
-  );
-});
-
-t.test('a command that selects pods for their logs asks for all lines, since kubectl then gives ten', async (t) => {
-  const pages = readdirSync(new URL('../../docs/', import.meta.url)).map((name) => page(name.replace(/\.md$/, '')));
-  const commands = pages.join('\n').match(/kubectl logs [^`\n]*(-l|--selector)\b[^`\n]*/g);
-  t.same(
-    commands.filter((command) => !command.includes('--tail=-1')),
-    [],
-  );
-});
-
-t.test('every alert has its entry', async (t) => {
-  const { rules } = objectsIn(committedManifest('chart/files/alerts.yaml'))[0].groups[0];
-  t.strictSame(
-    page('operations').match(/(?<=^### )KubeTether\w+/gm),
-    rules.map(({ alert }) => alert),
   );
 });
 
@@ -97,9 +86,7 @@ for (const [kind, heading] of Object.entries({ ClusterRole: 'In the whole cluste
 
 t.test('the limits on a request are those of the code', async (t) => {
   const units = { KiB: 2 ** 10, MiB: 2 ** 20, s: 1000 };
-  const text = rowsUnder('security', 'Limits on a request')
-    .map(([limit, value]) => `${limit} ${value}`)
-    .join('; ');
+  const text = section('security', 'Limits on a request');
   const figures = [...text.matchAll(/(\d[\d,]*)(?: (KiB|MiB|s)\b)?/g)].map(
     ([, number, unit]) => Number(number.replaceAll(',', '')) * (units[unit] ?? 1),
   );

@@ -23,7 +23,7 @@ kubectl() { "$KUBECTL" "$@"; }
 helm() { "$HELM" "$@"; }
 `;
 const paste = (text) => run('sh', ['-c', PRELUDE + text], { env: { ...cluster.env, ...programs } });
-const follow = (heading) => paste(blocksIn(section('emergency', heading))[0]);
+const follow = (heading, block = 0) => paste(blocksIn(section('emergency', heading))[block]);
 
 async function assertPaused(t, name) {
   await ns.create(pod(name, set({ ttl: '1s' })));
@@ -39,7 +39,7 @@ t.test('it is deleting things', async (t) => {
 });
 
 t.test('and there is only kubectl, after an earlier pause has left its ConfigMap', async (t) => {
-  t.match(await paste(blocksIn(section('rollout', 'Pause')).at(-1)), { code: 0 });
+  t.match(await follow('It is deleting things', 1), { code: 0 });
   await assertPaused(t, 'second');
 });
 

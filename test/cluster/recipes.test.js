@@ -25,8 +25,8 @@ await startService(
 );
 
 /** `OBJECT ACTION SETTING`, and the time from now to the nearest five minutes. */
-async function planned(ns, ...args) {
-  const { report } = await tetherJson(['plan', '-n', ns.name, '--within=30d', ...args], cluster.env);
+async function planned(ns) {
+  const { report } = await tetherJson(['plan', '-n', ns.name, '--within=30d'], cluster.env);
   const ahead = (at) => Math.round((Date.parse(at) - Date.now()) / (5 * MINUTE)) * 5 * MINUTE;
   return report.actions.map(({ object, action, setting, at }) => [`${object} ${action} ${setting}`, ahead(at)]);
 }
@@ -55,7 +55,7 @@ t.test('a preview sleeps after three days and is deleted after seven, unless a d
     ['namespace/pr-7 delete idle-ttl', 7 * DAY],
   ]);
 
-  const [, ...keep] = blocksIn(section('for-developers', 'Keep it'))[0].trim().split(' ');
+  const [, ...keep] = /^tether keep.*/m.exec(section('for-developers', 'Keep it'))[0].split(' ');
   t.match(await tether(keep, cluster.env), { code: 0, stdout: 'namespace/pr-7' });
   t.same(
     (await planned(ns)).map(([, ahead]) => ahead),
@@ -87,16 +87,27 @@ t.test('batch work is deleted after a day, or a week if it failed, and an endles
   await finishedJob(ns, 'bad', 'Failed');
   await ns.create(pod('slow', { podSpec: { ...ENDLESS_INIT, ...ONCE } }));
   await once(ns, 'Pod', 'slow', ({ status }) => status.initContainerStatuses?.[0].state.running);
-  const expected = [
+  t.same(await planned(ns), [
     ['pod/slow fail init-timeout', 30 * MINUTE],
     ['job/good delete job-ttl', DAY],
     ['job/bad delete failed-ttl', 7 * DAY],
     ['pod/slow delete failed-ttl', 7 * DAY + 30 * MINUTE],
-  ];
-  t.same(await planned(ns), expected);
+  ]);
   t.has(await settingsOf(ns, 'job/bad'), { 'pending-action': 'fail-fast' });
+});
 
+t.test("each block, saved as it is, is previewed by the page's command", async (t) => {
   const file = join(t.testdir(), 'recipe.yaml');
-  writeFileSync(file, blockOf('Batch work'));
-  t.same(await planned(ns, '--profiles', file), expected, 'the block, saved as it is, can be previewed');
+  const listed = {
+    Previews: 'namespace/pr-7',
+    CI: 'namespace/ci-4711',
+    'Debugging shells': 'pod/shell',
+    'Batch work': 'job/good',
+  };
+  for (const [heading, object] of Object.entries(listed)) {
+    writeFileSync(file, blockOf(heading));
+    const words = /`tether (plan.*?)`/.exec(section('recipes', heading))[1].split(' ');
+    const args = words.map((word) => (word === 'recipe.yaml' ? file : word));
+    t.match(await tether(args, cluster.env), { code: 0, stdout: object }, heading);
+  }
 });

@@ -179,7 +179,7 @@ await t.test('with no replica in reach, the API server counts what the alert rea
 
 await t.test('the command in the docs frees a parent by hand, and leaves other finalizers', async (t) => {
   await Promise.all(replicas.all.map((each) => each.kill()));
-  const [, patch] = /^kubectl patch deployment\/web --patch '(.*)'$/m.exec(page('operations'));
+  const [, patch] = /^kubectl patch deployment\/web -n shop --patch '(.*)'$/m.exec(page('operations'));
   await ns.create(deployment('web', { replicas: 0, finalizers: [FINALIZER, 'example.com/backup'] }));
   await t.rejects(ns.remove('Deployment', 'web'), /kube-tether/);
   t.match(await ns.kubectl(['patch', 'deployment/web', '--patch', patch]), { code: 0 });

@@ -51,7 +51,6 @@ export function clientProgram(name) {
   return located.get(name);
 }
 
-/** Installs ahead of time what `npm test` uses: each test file that finds a program missing would do so for itself. */
 export async function fetchSharedPrograms() {
   await controlPlaneBinaries(process.env, showProgress);
   for (const name of FOR_NPM_TEST) await clientProgram(name);

@@ -14,7 +14,7 @@ export async function lookUp(wish: Extract<Wish, { cluster: unknown }>): Promise
   if (wish.for === 'contexts') return contextNames(wish.cluster);
   const client = new KubeClient(wish.cluster);
   try {
-    const namespace = wish.kind === 'Namespace' ? '' : (wish.cluster.namespace ?? client.contextNamespace ?? 'default');
+    const namespace = wish.kind === 'Namespace' ? '' : (wish.cluster.namespace ?? client.contextNamespace);
     const signal = AbortSignal.timeout(PATIENCE_MS);
     const objects = await client.list<Listed>(KINDS[wish.kind], { namespace, metadataOnly: true }, { signal });
     return objects.map(({ metadata }) => metadata.name);

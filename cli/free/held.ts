@@ -20,7 +20,7 @@ export interface Held {
 /** What has our finalizer: in a namespace, or of one parent and the parents that it has made. */
 export async function findHeld(reading: Reading, typed: string | undefined, options: ClusterOptions): Promise<Held> {
   const { client } = reading;
-  let namespace = options.namespace ?? client.contextNamespace ?? 'default';
+  let namespace = options.namespace ?? client.contextNamespace;
   const parentKinds = [...(await servedParentKinds(client)), ...kindsWith('dropped')];
   const list = (kinds: readonly Kind[]): Promise<unknown> =>
     Promise.all(kinds.map((kind) => reading.list(kind, namespace)));

@@ -15,7 +15,7 @@ export async function history(options: Selection, words: readonly string[]): Pro
   const reading = await Reading.begin(options);
   const { client, installed } = reading;
   const subject = typed ? parseObjectName(verb, typed, installed.leader) : undefined;
-  const chosen = options.allNamespaces ? undefined : (options.namespace ?? client.contextNamespace ?? 'default');
+  const chosen = options.allNamespaces ? undefined : (options.namespace ?? client.contextNamespace);
   const namespace = subject?.kind === 'Namespace' ? subject.name : chosen;
   const entries = (await readHistory(reading, namespace)).filter(
     ({ object }) => !subject || object === nameOf(subject),

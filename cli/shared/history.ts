@@ -26,7 +26,7 @@ export async function readHistory(reading: Reading, namespace: string | undefine
   if (!namespace && (await reading.attempt({ what: 'the history', where: 'across all namespaces' }, readAll)))
     return inOrder(found.flat());
   await read(installed.namespace, 'the history of Namespaces');
-  const home = namespace ?? client.contextNamespace ?? 'default';
+  const home = namespace ?? client.contextNamespace;
   // A tenant's rights went with the namespace, and so did its history.
   const isGone = found.flat().findLast((entry) => entry.namespace === home)?.action === 'delete';
   if (home !== installed.namespace) await read(home, 'the history', isGone ? [] : undefined);

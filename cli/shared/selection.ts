@@ -31,7 +31,7 @@ export async function readWorkloads(
   let namespace = selection.allNamespaces ? undefined : selection.namespace;
   // Pods come first: an owner or node is older than its pods, so one that a later list lacks has really gone.
   if (!(await reading.list('Pod', namespace)) && !namespace) {
-    namespace = client.contextNamespace ?? 'default';
+    namespace = client.contextNamespace;
     note(`Scanning only the namespace ${namespace}; choose another with -n`);
     await reading.list('Pod', namespace);
   }

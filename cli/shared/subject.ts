@@ -18,7 +18,7 @@ export async function nameSubject(
   const reading = await Reading.begin(options);
   const { client, installed } = reading;
   const { kind, name } = parseObjectName(verb, typed, installed.leader);
-  const namespace = kind === 'Namespace' ? '' : (options.namespace ?? client.contextNamespace ?? 'default');
+  const namespace = kind === 'Namespace' ? '' : (options.namespace ?? client.contextNamespace);
   if (kind === 'DeploymentConfig' && !(await servedParentKinds(client)).includes(kind))
     throw new UserError(`this cluster serves no ${KINDS[kind].plural}`);
   return [reading, { kind, namespace, name }];

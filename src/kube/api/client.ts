@@ -76,8 +76,9 @@ export class KubeClient {
     return this.#connection.credentials.server;
   }
 
-  get contextNamespace(): string | undefined {
-    return this.#connection.credentials.namespace;
+  /** Where kubectl would look without `-n`. */
+  get contextNamespace(): string {
+    return this.#connection.credentials.namespace ?? 'default';
   }
 
   /** The TLS options and credentials for the API server, for a request that must bypass this client. */

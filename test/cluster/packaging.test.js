@@ -1,15 +1,14 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import t from 'tap';
 import { Workspace } from '#dist/sandbox/workspace.js';
 import { FINALIZER } from '#dist/src/model/names.js';
 import { deployment, startCluster, startService } from '../support/index.js';
-import { mustRun, run } from '../support/programs.js';
+import { CHECKOUT, mustRun, run } from '../support/programs.js';
 import { sized } from '../support/size.js';
 
 t.setTimeout(600_000);
-const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 const { version } = JSON.parse(readFileSync(join(CHECKOUT, 'package.json')));
 
 const workspace = new Workspace('tether-package-');

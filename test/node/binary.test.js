@@ -7,8 +7,7 @@ import { Workspace } from '#dist/sandbox/workspace.js';
 import { clientProgram } from '../support/clients.js';
 import { deployment, startCluster, startService } from '../support/index.js';
 import { IMAGE_NODE, nodePrefix } from '../support/node-versions.js';
-import { mustRun, run } from '../support/programs.js';
-import { CHECKOUT } from './harness/stand-in-base.js';
+import { CHECKOUT, mustRun, run } from '../support/programs.js';
 
 const workspace = new Workspace('tether-binary-');
 t.teardown(() => workspace.close());

@@ -7,9 +7,9 @@ import { parse } from 'yaml';
 import { VERSION } from '#dist/cli/shared/version.js';
 import { clientProgram } from '../support/clients.js';
 import { objectsIn, templateArgs } from '../support/manifests.js';
-import { mustRun, run } from '../support/programs.js';
+import { CHECKOUT, mustRun, run } from '../support/programs.js';
 import { startPublisher } from './harness/publisher.js';
-import { CHECKOUT, OTHER_ARCHITECTURE } from './harness/stand-in-base.js';
+import { OTHER_ARCHITECTURE } from './harness/stand-in-base.js';
 
 const ARCHITECTURES = ['amd64', 'arm64'];
 const TYPES = ['index', 'manifest'].map((type) => `application/vnd.oci.image.${type}.v1+json`).join();

@@ -1,9 +1,7 @@
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { Workspace } from '#dist/sandbox/workspace.js';
-
-const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+import { CHECKOUT } from './programs.js';
 
 /** Each edit is a file of the build, text that stands in it exactly once, and what takes its place. */
 export const PLANTED_BUGS = {
@@ -46,8 +44,9 @@ export function plantBug(t, ...names) {
   const workspace = new Workspace('tether-planted-');
   t.teardown(() => workspace.close());
   const dist = join(workspace.dir, 'dist');
-  cpSync(join(ROOT, 'dist'), dist, { recursive: true });
-  for (const shared of ['package.json', 'node_modules']) symlinkSync(join(ROOT, shared), join(workspace.dir, shared));
+  cpSync(join(CHECKOUT, 'dist'), dist, { recursive: true });
+  for (const shared of ['package.json', 'node_modules'])
+    symlinkSync(join(CHECKOUT, shared), join(workspace.dir, shared));
 
   for (const [file, original, planted] of names.flatMap((name) => PLANTED_BUGS[name])) {
     const parts = readFileSync(join(dist, file), 'utf8').split(original);

@@ -2,7 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { getPriority, setPriority } from 'node:os';
 import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
 import { UserError } from '#dist/src/base/errors.js';
+
+export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 
 export const showProgress = (message) => console.error(`# ${message}`);
 

@@ -5,8 +5,7 @@ import { VERSION } from '#dist/cli/shared/version.js';
 import { isLoopback, parseFolderUrl, parseRegistry } from '../../scripts/release/addresses.js';
 import { writeKrewManifest } from '../../scripts/release/krew.js';
 import { committedManifest } from '../support/manifests.js';
-
-const ROOT = new URL('../../', import.meta.url);
+import { read, ROOT } from '../support/manual.js';
 
 t.test('the chart has the version of package.json (npm run manifests), and no page or source repeats it', async (t) => {
   t.has(parse(committedManifest('chart/Chart.yaml')), { version: VERSION, appVersion: VERSION });
@@ -16,7 +15,7 @@ t.test('the chart has the version of package.json (npm run manifests), and no pa
       .map((name) => `${folder}/${name}`),
   );
   const repeats = (path) =>
-    readFileSync(new URL(path, ROOT), 'utf8')
+    read(path)
       .match(/\d+(\.\d+)+/g)
       ?.includes(VERSION);
   t.same([...written, 'README.md', 'Dockerfile', 'manifests/chart/values.yaml'].filter(repeats), []);

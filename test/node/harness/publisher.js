@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { Daemons } from '#dist/sandbox/daemons.js';
 import { LOOPBACK, reservePort } from '#dist/sandbox/ports.js';
 import { Workspace } from '#dist/sandbox/workspace.js';
-import { run } from '../../support/programs.js';
-import { CHECKOUT, fillNpmCache, npmSetting, pushBase } from './stand-in-base.js';
+import { CHECKOUT, run } from '../../support/programs.js';
+import { fillNpmCache, npmSetting, pushBase } from './stand-in-base.js';
 
 /** Debian's registry on loopback, for the length of test `t`, and `npm run release` with a base that is in it. */
 export async function startPublisher(t) {

@@ -1,13 +1,11 @@
 // The tests reach no public registry, so they make the image's base themselves.
 import { cpSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, normalize } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { GO_ARCHITECTURE } from '#dist/sandbox/releases.js';
 import { IMAGE_NODE, nodePrefix } from '../../support/node-versions.js';
-import { mustRun } from '../../support/programs.js';
+import { CHECKOUT, mustRun } from '../../support/programs.js';
 import { installBusybox } from './busybox-image.js';
 
-export const CHECKOUT = fileURLToPath(new URL('../../..', import.meta.url));
 export const OTHER_ARCHITECTURE = GO_ARCHITECTURE === 'amd64' ? 'arm64' : 'amd64';
 
 export const npmSetting = async (key) => (await mustRun('npm', ['config', 'get', key])).trim();

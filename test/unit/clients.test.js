@@ -19,11 +19,13 @@ async function withoutConda(t, checksumOf = sha256) {
     if (!path.endsWith('.tar.gz')) return version;
     mkdirSync(join(root, PLATFORM), { recursive: true });
     writeFileSync(join(root, PLATFORM, 'helm'), version, { mode: 0o755 });
-    return create({ cwd: root, gzip: true, sync: true, noMtime: true }, [PLATFORM]).read();
+    return create({ cwd: root, gzip: true, sync: true }, [PLATFORM]).read();
   }
+  // Once each: an archive holds its files' times, so a second one might not match the first one's checksum.
+  const files = {};
   const server = createServer(({ url }, response) => {
     const [, path, suffix] = /^\/(.*?)(\.sha256|\.sha256sum)?$/.exec(url);
-    const file = fileAt(path);
+    const file = (files[path] ??= fileAt(path));
     response.end(suffix ? checksumOf(file) + (suffix === '.sha256' ? '' : `  ${path}\n`) : file);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

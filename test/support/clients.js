@@ -66,12 +66,12 @@ export async function locate(name, env, sites) {
   return installProgram(name, { program, spec, download: download?.(sites) }, env);
 }
 
-/** From conda-forge if there is a conda, and otherwise by `download`. */
-export async function installProgram(name, { program, spec, download }, env = process.env) {
+/** From conda-forge if there is a conda, and otherwise by `download`. `place` is where its caller has looked. */
+export async function installProgram(name, { program, spec, download, place = 'on PATH' }, env = process.env) {
   const dir = await cached(name, [program], env, async (...where) => {
     const conda = findConda(env);
     if (conda) return fromConda(conda, { packages: [spec], programs: [program] }, env, showProgress)(...where);
-    if (!download) throw new UserError(`put ${program} on PATH, or install micromamba, which fetches it`);
+    if (!download) throw new UserError(`put ${program} ${place}, or install micromamba, which fetches it`);
     await download(...where).catch((error) => {
       throw new UserError(`cannot get ${name} (${messageOf(error)}). Install micromamba, which fetches it`);
     });

@@ -53,7 +53,11 @@ export async function fetchPrograms() {
   const version = kubernetesVersion(env);
   return (
     findOnPath('kubelet', { PATH: env.TETHER_K8S_BIN }) ??
-    installProgram(`kubelet-${version}`, { program: 'kubelet', spec: `kubernetes-node=${version}` })
+    installProgram(`kubelet-${version}`, {
+      program: 'kubelet',
+      spec: `kubernetes-node=${version}`,
+      place: 'in TETHER_K8S_BIN',
+    })
   );
 }
 

@@ -12,7 +12,7 @@ export const LIMITS = {
   largeBodiesBytes: 64 * MIB,
   smallBodyBytes: 64 * 1024,
   connections: 2048,
-  /** For the TLS handshake, and again for a whole request. */
+  /** For the TLS handshake, and again for a whole request from its first byte. */
   slowMs: 10_000,
   /** The API server reuses a connection that has been idle for up to 90 s. */
   idleMs: 120_000,

@@ -8,6 +8,7 @@ import { Budget, countValues, HttpError, LIMITS } from './limits.js';
 import { type Answer, requestIn, responseTo, type ReviewRequest } from './review.js';
 import { ROUTES } from './routes.js';
 import type { Sources } from './rules/rule.js';
+import { treatUnusedConnectionsAsIdle } from './unused-connections.js';
 
 /** A review that follows the last one this closely was most likely waiting, and so are others. */
 const BUSY_GAP_MS = 1;
@@ -31,6 +32,7 @@ export function createWebhookServer(options: WebhookOptions): FastifyInstance<Se
     return503OnClosing: false,
   });
   app.server.maxConnections = LIMITS.connections;
+  treatUnusedConnectionsAsIdle(app);
   limitBodies(app);
   const values = new Budget(LIMITS.values);
   app.setErrorHandler((error: FastifyError, request, reply) => {

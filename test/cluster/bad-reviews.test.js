@@ -38,7 +38,7 @@ const cases = objects([ownerReference(web), ownerReference(victim, {}), vanished
 const review = (object, more) => reviewOf(ns.name, object, more);
 
 // These take the whole of `slowMs`, so they begin now and are judged last.
-const slow = { 'says nothing': await open(), 'never ends its headers': await open(), 'drips its body': await open() };
+const slow = { 'never ends its headers': await open(), 'drips its body': await open() };
 slow['never ends its headers'].write('POST /mutate HTTP/1.1\r\n');
 slow['drips its body'].write(headOf('/mutate', 10_000));
 const drip = setInterval(() => slow['drips its body'].write(' '), 200).unref();

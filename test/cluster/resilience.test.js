@@ -1,7 +1,9 @@
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { CERTIFICATE_SECRET, MARKS, NAME } from '#dist/src/model/names.js';
+import { LIMITS } from '#dist/webhooks/limits.js';
 import { faults, startFaultProxy } from '../support/fault-proxy.js';
 import { pod, recordDeletions, startCluster, startService, UNREACHABLE_IMAGE, waitFor } from '../support/index.js';
 import { headOf, reviewClient } from '../support/review-client.js';
@@ -10,6 +12,7 @@ import { eventOn, gone } from '../support/outcomes.js';
 import { FAST_CONTROLLERS, isTerminating, runningTree } from '../support/trees.js';
 
 const MINUTE = 60_000;
+const EMPTY_REVIEW = `${headOf('/mutate', 2)}{}`;
 const BACKGROUND = { propagationPolicy: 'Background' };
 
 async function start(t) {
@@ -37,11 +40,11 @@ t.jobs = 2;
 
 t.test('in silence', async (t) => {
   const { cluster, proxy, service, deployed } = await start(t);
-  const idle = await (await reviewClient(t, cluster, service)).open();
-  idle.write(`${headOf('/mutate', 2)}{}`);
+  const { open } = await reviewClient(t, cluster, service);
+  const [used, unused, usedLate, slowLate] = [await open(), await open(), await open(), await open()];
+  used.write(EMPTY_REVIEW);
   const idleSince = performance.now();
-  let closedAt;
-  void idle.ended.then(() => (closedAt = performance.now()));
+  for (const socket of [used, unused]) void socket.ended.then(() => (socket.idleFor = performance.now() - idleSince));
 
   await t.test('a teardown finishes within 120 s of the connections going silent', async (t) => {
     const { remove, goesInOrder } = await deployed(t);
@@ -65,13 +68,36 @@ t.test('in silence', async (t) => {
     );
   });
 
+  await t.test("the time for a request counts from its first byte, also if it is the connection's first", async (t) => {
+    t.ok(performance.now() - idleSince > 2 * LIMITS.slowMs, 'the connections are older than that time');
+    usedLate.write(EMPTY_REVIEW);
+    t.match(await waitFor('an answer', () => usedLate.received), /^HTTP\/1.1 400/);
+    t.equal(slowLate.received, '');
+    slowLate.write('POST /mutate HTTP/1.1\r\n');
+    await slowLate.ended;
+    t.match(slowLate.received, /^HTTP\/1.1 408/);
+  });
+
   await t.test(
-    'an idle connection outlasts the 90 s for which the API server reuses it, and is then closed',
+    'an idle connection outlasts the 90 s for which the API server keeps it, and is then closed',
     async (t) => {
-      await waitFor('the idle connection to be closed', () => closedAt, { timeout: 150_000 });
-      t.ok(closedAt - idleSince > 90_000);
+      await waitFor('the idle connections to be closed', () => used.idleFor && unused.idleFor, { timeout: 150_000 });
+      t.ok(used.idleFor > 90_000, 'one that has had a request');
+      t.ok(unused.idleFor > 90_000, 'one that has had none');
     },
   );
+
+  await t.test('a stop closes an unused connection without waiting for it, and finishes a request', async (t) => {
+    const [spare, inFlight] = [await open(), await open()];
+    inFlight.write(headOf('/mutate', 2).replace('\r\n', '\r\nexpect: 100-continue\r\n'));
+    await once(inFlight, 'data');
+    const stopped = service.stop();
+    await spare.ended;
+    inFlight.write('{}');
+    await inFlight.ended;
+    t.match(inFlight.received, /HTTP\/1.1 400/);
+    t.match(await stopped, { code: 0 });
+  });
 });
 
 t.test('under faults', async (t) => {

@@ -41,7 +41,9 @@ export async function foreignWebhook(t, cluster, { rules, namespace, handler, mu
   }
 
   const certificate = await selfSignedCertificate([LOOPBACK]);
-  const server = createServer({ ...certificate, keepAliveTimeout: 0 }, (incoming, outgoing) => {
+  // The API server does not repeat a review whose connection we close under it, be that a used or an unused one.
+  const noTimeouts = { keepAliveTimeout: 0, headersTimeout: 0, requestTimeout: 0 };
+  const server = createServer({ ...certificate, ...noTimeouts }, (incoming, outgoing) => {
     answer(incoming, outgoing).catch(() => outgoing.destroy());
   });
   await once(server.listen(0, LOOPBACK), 'listening');

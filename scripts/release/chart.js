@@ -2,6 +2,7 @@ import { copyFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDocument } from 'yaml';
 import { VERSION } from '#dist/cli/shared/version.js';
+import { UserError } from '#dist/src/base/errors.js';
 import { NAME, PREFIX } from '#dist/src/model/names.js';
 import { CHART, plainManifest } from '../../test/support/manifests.js';
 import { mustRun, run } from '../../test/support/programs.js';
@@ -31,10 +32,15 @@ export async function packageChart(helm, { image, docsUrl }, out, scratch) {
   return [PACKAGE, `${NAME}.yaml`, 'values-recommended.yaml'];
 }
 
-/** A registry that cannot be read counts as empty: the push then fails, with its own words. */
+/** Only the registry's own 404 counts as a no: after any other failure, a push might yet succeed. */
 export async function isPublished(helm, registry) {
   const args = ['show', 'chart', chartAddress(registry), `--version=${VERSION}`, ...helmFlagsFor(registry)];
-  return (await run(helm, args)).code === 0;
+  const { code, stderr } = await run(helm, args);
+  if (code === 0) return true;
+  if (stderr.includes(`:${VERSION}: not found`)) return false;
+  throw new UserError(
+    `cannot tell whether ${registry} already has ${VERSION}. Check the address and your helm registry login, or pass --overwrite. Helm said: ${stderr.trim()}`,
+  );
 }
 
 export const pushChart = (helm, registry, out) =>

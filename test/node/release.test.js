@@ -1,10 +1,13 @@
 // `npm run release` against a real registry. It needs buildah and root, but no kubelet: install.test.js runs the result.
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import t from 'tap';
 import { list } from 'tar';
 import { parse } from 'yaml';
 import { VERSION } from '#dist/cli/shared/version.js';
+import { LOOPBACK } from '#dist/sandbox/ports.js';
 import { clientProgram } from '../support/clients.js';
 import { objectsIn, templateArgs } from '../support/manifests.js';
 import { CHECKOUT, mustRun, run } from '../support/programs.js';
@@ -27,7 +30,20 @@ async function filesOf({ digest }) {
   return paths;
 }
 
-t.plan(7);
+t.plan(8);
+
+await t.test('a registry that cannot be read is not taken for an empty one', async (t) => {
+  const methods = new Set();
+  const closed = createServer(({ method }, response) => {
+    methods.add(method);
+    response.writeHead(403).end();
+  });
+  await once(closed.listen(0, LOOPBACK), 'listening');
+  t.teardown(() => closed.close());
+  const refusal = await release(`${LOOPBACK}:${closed.address().port}/team`);
+  t.match(refusal, { code: 1, stderr: /^error: cannot tell whether .* --overwrite.*403: Forbidden/ });
+  t.same([...methods], ['GET'], 'nothing is pushed');
+});
 
 await t.test('a base for one processor is refused, and nothing is published', async (t) => {
   const refusal = await release(registry, `--base-image=${host}/base:one`);

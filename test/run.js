@@ -7,6 +7,8 @@ import t from 'tap';
 const FILE_TIMEOUT_S = 900;
 /** These load both cores, so they run after the rest. */
 const LAST = ['packaging', 'large-clusters', 'overload', 'wave'].map((name) => `test/cluster/${name}.test.js`);
+/** A failed assertion or test, with its diagnostics. */
+const FAILURE = /^( *)not ok .*\n(?:\1 {2}---\n[^]*?^\1 {2}\.{3}\n)?/gm;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -17,13 +19,24 @@ if (positionals.length === 0 || !(jobs >= 1)) throw new Error('usage: node test/
 
 const files = positionals.toSorted((a, b) => LAST.indexOf(a) - LAST.indexOf(b)).values();
 const env = { ...process.env, TAP_TIMEOUT: `${FILE_TIMEOUT_S}` };
+const options = { env, timeout: FILE_TIMEOUT_S * 1000, stdio: ['inherit', 'pipe', 'pipe'] };
+const failures = [];
 
 async function work() {
   for (const file of files) {
-    const { subtest } = t.spawn(process.execPath, [file], { env, timeout: FILE_TIMEOUT_S * 1000 }, file);
-    await once(subtest.proc, 'close');
+    const { proc } = t.spawn(process.execPath, [file], options, file).subtest;
+    const said = { stdout: [], stderr: [] };
+    for (const [stream, chunks] of Object.entries(said)) proc[stream].on('data', (chunk) => chunks.push(chunk));
+    proc.stderr.pipe(process.stderr);
+    const [code, signal] = await once(proc, 'close');
+    if (code === 0) continue;
+    const [stdout, stderr] = Object.values(said).map((chunks) => Buffer.concat(chunks).toString());
+    failures.push(`\nFAILED: ${file} (${code ?? signal})\n${stderr}${stdout.match(FAILURE)?.join('') ?? ''}`);
   }
 }
+
+// The whole output is too long to read, and a CI service may keep only its end.
+t.on('end', () => process.stderr.write(failures.join('')));
 
 t.setTimeout(0);
 // Only the workers limit how many run.

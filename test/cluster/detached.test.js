@@ -321,58 +321,59 @@ await t.test('side by side', async (t) => {
     await gone(ns, 'Deployment', 'shell');
     t.ok(await eventOn(ns, 'shell', 'ScratchExpired', /it is a scratch deployment/));
   });
+});
 
-  t.test('called directly, a kubelet sees a short-lived token that is good for its metrics alone', async (t) => {
-    const client = new KubeClient({ kubeconfig: service.kubeconfig });
-    t.teardown(() => client.close());
-    const tokens = [];
-    async function kubeletWith(name, certificate) {
-      const server = createServer(certificate, ({ headers }, response) => {
-        tokens.push(headers.authorization.replace('Bearer ', ''));
-        response.end('page');
-      });
-      await emitted(server.listen(0, LOOPBACK), 'listening');
-      t.teardown(() => server.close());
-      const daemonEndpoints = { kubeletEndpoint: { Port: server.address().port } };
-      const status = { addresses: [{ type: 'InternalIP', address: LOOPBACK }], daemonEndpoints };
-      await cluster.create({ apiVersion: 'v1', kind: 'Node', metadata: { name }, status });
-    }
-    const [cert, key] = ['cert.pem', 'key.pem'].map((file) => readFileSync(join(cluster.dir, file)));
-    await kubeletWith('signed', { cert, key });
-    const own = await selfSignedCertificate([LOOPBACK]);
-    await kubeletWith('self-signed', own);
+// Alone: the others keep this process so busy that a reading can run out of time.
+await t.test('called directly, a kubelet sees a short-lived token that is good for its metrics alone', async (t) => {
+  const client = new KubeClient({ kubeconfig: service.kubeconfig });
+  t.teardown(() => client.close());
+  const tokens = [];
+  async function kubeletWith(name, certificate) {
+    const server = createServer(certificate, ({ headers }, response) => {
+      tokens.push(headers.authorization.replace('Bearer ', ''));
+      response.end('page');
+    });
+    await emitted(server.listen(0, LOOPBACK), 'listening');
+    t.teardown(() => server.close());
+    const daemonEndpoints = { kubeletEndpoint: { Port: server.address().port } };
+    const status = { addresses: [{ type: 'InternalIP', address: LOOPBACK }], daemonEndpoints };
+    await cluster.create({ apiVersion: 'v1', kind: 'Node', metadata: { name }, status });
+  }
+  const [cert, key] = ['cert.pem', 'key.pem'].map((file) => readFileSync(join(cluster.dir, file)));
+  await kubeletWith('signed', { cert, key });
+  const own = await selfSignedCertificate([LOOPBACK]);
+  await kubeletWith('self-signed', own);
 
-    const [strict, lax] = [false, true].map((insecureTls) => directly(client, { namespace: NAME, insecureTls }));
-    const PAGES = { metrics: 'page', resource: 'page' };
-    t.same(await strict('signed'), PAGES);
-    await t.rejects(
-      strict('self-signed'),
-      /certificate is not trusted .* --kubelet-ca-file, or set --kubelet-insecure-tls/,
-    );
-    t.equal(tokens.length, 2, 'which got no token');
-    t.same(await lax('self-signed'), PAGES);
-    const caFile = join(cluster.dir, 'kubelet-ca.crt');
-    const named = directly(client, { namespace: NAME, caFile });
-    await t.rejects(named('self-signed'), /--kubelet-ca-file: .* cannot be used: ENOENT/);
-    writeFileSync(caFile, key);
-    await t.rejects(named('self-signed'), /it holds no certificate in PEM/);
-    writeFileSync(caFile, `\uFEFF${own.cert.replaceAll('\n', '\r\n')}`);
-    t.same(await named('self-signed'), PAGES, 'a CA as Windows saves it');
-    await t.rejects(named('signed'), /certificate is not trusted/);
-    const others = await selfSignedCertificate(['192.0.2.9']);
-    await kubeletWith('misnamed', others);
-    writeFileSync(caFile, others.cert);
-    await t.rejects(named('misnamed'), /not trusted \(ERR_TLS_CERT_ALTNAME_INVALID/);
-    await t.rejects(directly(client, { namespace: 'default' })('signed'), /no token .*kubelet\.readSessions/);
+  const [strict, lax] = [false, true].map((insecureTls) => directly(client, { namespace: NAME, insecureTls }));
+  const PAGES = { metrics: 'page', resource: 'page' };
+  t.same(await strict('signed'), PAGES);
+  await t.rejects(
+    strict('self-signed'),
+    /certificate is not trusted .* --kubelet-ca-file, or set --kubelet-insecure-tls/,
+  );
+  t.equal(tokens.length, 2, 'which got no token');
+  t.same(await lax('self-signed'), PAGES);
+  const caFile = join(cluster.dir, 'kubelet-ca.crt');
+  const named = directly(client, { namespace: NAME, caFile });
+  await t.rejects(named('self-signed'), /--kubelet-ca-file: .* cannot be used: ENOENT/);
+  writeFileSync(caFile, key);
+  await t.rejects(named('self-signed'), /it holds no certificate in PEM/);
+  writeFileSync(caFile, `\uFEFF${own.cert.replaceAll('\n', '\r\n')}`);
+  t.same(await named('self-signed'), PAGES, 'a CA as Windows saves it');
+  await t.rejects(named('signed'), /certificate is not trusted/);
+  const others = await selfSignedCertificate(['192.0.2.9']);
+  await kubeletWith('misnamed', others);
+  writeFileSync(caFile, others.cert);
+  await t.rejects(named('misnamed'), /not trusted \(ERR_TLS_CERT_ALTNAME_INVALID/);
+  await t.rejects(directly(client, { namespace: 'default' })('signed'), /no token .*kubelet\.readSessions/);
 
-    const user = `system:serviceaccount:${NAME}:${KUBELET_ACCOUNT}`;
-    for (const token of tokens) {
-      const { sub, iat, exp } = JSON.parse(Buffer.from(token.split('.')[1], 'base64url'));
-      t.same([sub, exp - iat], [user, 600]);
-    }
-    const { stdout } = await cluster.kubectl(['auth', 'can-i', '--list', '-n', NAME, '--no-headers', `--as=${user}`]);
-    t.same(stdout.match(/^(?!selfsubject)\w\S*/gm), ['nodes/metrics']);
-  });
+  const user = `system:serviceaccount:${NAME}:${KUBELET_ACCOUNT}`;
+  for (const token of tokens) {
+    const { sub, iat, exp } = JSON.parse(Buffer.from(token.split('.')[1], 'base64url'));
+    t.same([sub, exp - iat], [user, 600]);
+  }
+  const { stdout } = await cluster.kubectl(['auth', 'can-i', '--list', '-n', NAME, '--no-headers', `--as=${user}`]);
+  t.same(stdout.match(/^(?!selfsubject)\w\S*/gm), ['nodes/metrics']);
 });
 
 await t.test('a run that lived through an outage counts as used at our return', async (t) => {

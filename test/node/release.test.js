@@ -82,7 +82,8 @@ await t.test("the image has each processor's base, and the same program with no 
 for (const name of ['helm', 'helm3']) {
   await t.test(`${name} pulls a chart that names that image by digest, until a value names another`, async (t) => {
     const [helm, chart] = [await clientProgram(name), `oci://${registry}/charts/kube-tether`];
-    const render = (...args) => mustRun(helm, [...templateArgs('own', chart), '--plain-http', ...args]);
+    const env = { HOME: t.testdir() };
+    const render = (...args) => mustRun(helm, [...templateArgs('own', chart), '--plain-http', ...args], { env });
     t.same(imagesIn(await render()), [image, image], 'for the service and the uninstall hook');
     t.equal(imagesIn(await render('--set=image.tag=other'))[0], `${registry}/kube-tether:other`);
     t.equal(imagesIn(await render('--set=image.repository=mirror.example/x'))[0], `mirror.example/x:${VERSION}`);

@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
 import t from 'tap';
 import { LOOPBACK } from '#dist/sandbox/ports.js';
-import { LABELS, MARKS } from '#dist/src/model/names.js';
+import { HISTORY_MAP, LABELS, MARKS } from '#dist/src/model/names.js';
 import { KEYS } from '#dist/src/model/settings.js';
 import { LIMITS } from '#dist/webhooks/limits.js';
 import { damage, fieldManagers, HOSTILE_TEXTS, objects } from '../support/arbitrary-reviews.js';
@@ -15,7 +15,7 @@ import { startFaultProxy } from '../support/fault-proxy.js';
 import { ownerReference, pod, replicaSet, startCluster, startService, waitFor } from '../support/index.js';
 import { headOf, reviewClient, reviewOf } from '../support/review-client.js';
 import { serviceKubeconfig } from '../support/service-account.js';
-import { gone } from '../support/outcomes.js';
+import { gone, once as onceThere } from '../support/outcomes.js';
 
 const MIB = 1024 * 1024;
 const SEEDED = { seed: 1, numRuns: 400 };
@@ -144,7 +144,9 @@ await t.test('text stays text in URLs, selectors, answers and the log', async (t
         doesNotMatch(said, UNPRINTABLE);
     }
   }
-  const reads = proxy.requests.filter(({ method, watch }) => method === 'GET' && !watch);
+  // The leader reads the kubelet of the scratch pod at times of its own.
+  const isOfKubelet = ({ resource, name }) => resource === 'nodes' && name === cluster.node.name;
+  const reads = proxy.requests.filter((each) => each.method === 'GET' && !each.watch && !isOfKubelet(each));
   const shapes = reads.map(
     ({ resource, subresource = '', query }) => `${resource}/${subresource}?${Object.keys(query)}`,
   );
@@ -182,8 +184,10 @@ await t.test('a forged review gets nothing deleted or failed, and learns nothing
 
   await ns.create(pod('control', { annotations: { [KEYS.ttl]: '1s' } }));
   await gone(ns, 'Pod', 'control');
+  const { data } = await onceThere(ns, 'ConfigMap', HISTORY_MAP, (each) => each.data);
+  t.same(data.entries.match(/(?<="object":")[^"]+/g), ['pod/control'], 'the history has the control alone');
   const writes = proxy.requests.filter(({ namespace, method }) => namespace === ns.name && /PATCH|DELETE/.test(method));
-  const others = writes.filter(({ name }) => name !== 'control');
+  const others = writes.filter(({ name }) => name !== 'control' && name !== HISTORY_MAP);
   const marks = others.flatMap(({ body }) => Object.keys(JSON.parse(body).metadata.annotations));
   const ofUse = [MARKS.lastUsed, MARKS.lastSession, MARKS.life, MARKS.detachedSince];
   t.same(

@@ -63,7 +63,7 @@ await t.test('a tenant cannot get past a ceiling', async (t) => {
 
 await t.test('nor by writing our marks, or by tripping the brake, whether the service is up or down', async (t) => {
   const ceilings = 'scratch-ttl=20s, ttl=20s';
-  const { ns, tenant, create } = await tenancy({ ceilings, 'expiry-notice': '10s', brake: '1' });
+  const { ns, tenant } = await tenancy({ ceilings, 'expiry-notice': '10s', brake: '1' });
   const FAR = '2099-01-01T00:00:00Z';
   const lies = {
     used: () => ({ 'last-used': FAR }),
@@ -73,9 +73,12 @@ await t.test('nor by writing our marks, or by tripping the brake, whether the se
     braked: () => ({ 'scratch-ttl': '19s' }),
     'braked-too': () => ({ 'scratch-ttl': '19s' }),
   };
-  const names = Object.keys(lies);
-  for (const name of names) await create(scratch(name, { 'scratch-ttl': '9d', 'expiry-notice': '300d' }));
-  const pods = await Promise.all(names.map((name) => once(ns, 'Pod', name, (each) => markOf(each, 'terms'))));
+  const pods = await Promise.all(
+    Object.keys(lies).map(async (name) => {
+      await tenant.create(scratch(name, { 'scratch-ttl': '9d', 'expiry-notice': '300d' }));
+      return once(ns, 'Pod', name, (each) => markOf(each, 'terms'));
+    }),
+  );
   const lie = () =>
     Promise.allSettled(
       pods.map((each) => {

@@ -1,8 +1,9 @@
 // What of test/quick can be brought about on a real control plane.
 import t from 'tap';
-import { LABELS } from '#dist/src/model/names.js';
+import { PAUSE_MAP } from '#dist/src/features/brake/pause.js';
+import { LABELS, NAME } from '#dist/src/model/names.js';
 import { faults, startFaultProxy } from '../support/fault-proxy.js';
-import { job, pod, startCluster, startService, waitFor } from '../support/index.js';
+import { configMap, job, pod, startCluster, startService, waitFor } from '../support/index.js';
 import { claim, defineKind, releaseWith } from '../support/named-kinds.js';
 import {
   annotate,
@@ -137,7 +138,9 @@ await t.test('a fail that becomes a report during the last reads is a report', a
 
 await t.test('a pause between the two writes of a fail holds the second', async (t) => {
   const ns = await enforced({ 'image-timeout': '1s' });
-  const pause = () => tether(['pause', '-n', ns.name], cluster.env);
+  // Not by the command: the service waits only so long for the answer that is held meanwhile.
+  const pause = () =>
+    cluster.create({ ...configMap(PAUSE_MAP, { namespace: NAME }), data: { [`namespace.${ns.name}`]: '{}' } });
   proxy.on({ method: 'PATCH', subresource: 'status', namespace: ns.name }, faults.after(pause), { times: 1 });
   await ns.create(pod('stuck', { image: 'unreachable.invalid/app:1' }));
   const isCutShort = async () => (await ns.get('Pod', 'stuck')).spec.activeDeadlineSeconds;

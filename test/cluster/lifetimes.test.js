@@ -117,7 +117,8 @@ for (const helm of ['helm', 'helm3']) {
 
     await annotate(cluster, 'Namespace', ns.name, { 'keep-until': null, 'idle-ttl': 'never' });
     await once(cluster, 'Namespace', ns.name, (each) => !markOf(each, 'expires'));
-    await annotate(cluster, 'Namespace', ns.name, { 'idle-ttl': '3s' });
+    // Left to itself, the notice would be as long as this test has taken.
+    await annotate(cluster, 'Namespace', ns.name, { 'idle-ttl': '3s', 'expiry-notice': '20s' });
     await goesAfterNotice(t, ns, 'Namespace', ns.name);
     await gone(cluster, 'Namespace', ns.name);
     t.same([await ns.list('Secret'), await ns.list('PersistentVolumeClaim'), await ns.list('Pod')], [[], [], []]);

@@ -104,7 +104,7 @@ await t.test('side by side', async (t) => {
     await annotate(cluster, 'Namespace', ns.name, { ignore: 'true' });
     await ns.remove('Pod', 'runner', { gracePeriodSeconds: 0 });
     await ns.create(pod('runner', CREATIONS));
-    await annotate(cluster, 'Namespace', ns.name, { ignore: null });
+    await annotate(cluster, 'Namespace', ns.name, { ignore: null, 'expiry-notice': '1s' });
     await Promise.all([gone(ns, 'Pod', 'made'), gone(ns, 'Job', 'made')]);
     await eventOn(ns, 'made', 'CreatorEnded', /pod\/runner, which made it, is gone/);
     await (await inside(ns, 'runner')).create(pod('second'));

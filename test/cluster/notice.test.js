@@ -250,9 +250,11 @@ await t.test('as time goes by', async (t) => {
 
   t.ok(await isLive(ns, 'Pod', 'shell'), 'the shell is three days old, and has had detached-ttl for two');
   await Promise.all(clients.map((client) => client.end('SIGKILL')));
+  await t.resolves(gone(ns, 'Pod', 'brief'), 'its twin goes 3 s after its client');
+  // The shell's kubelet is read every three minutes, and by a new leader at once.
+  await service.restart();
   const since = markOf(await once(ns, 'Pod', 'shell', (each) => markOf(each, 'detached-since')), 'detached-since');
   const { report } = await tetherJson(['plan', '-n', ns.name], { KUBECONFIG: proxy.kubeconfigFor(cluster.kubeconfig) });
   const { at } = report.actions.find(({ object }) => object === 'pod/shell');
-  t.equal(Date.parse(at) - Date.parse(since), 15 * MINUTE, 'it has 15 minutes once its client has left');
-  await t.resolves(gone(ns, 'Pod', 'brief'), 'and its twin goes after its 3 s');
+  t.equal(Date.parse(at) - Date.parse(since), 15 * MINUTE, 'the shell has 15 minutes once its client has left');
 });

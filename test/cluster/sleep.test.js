@@ -23,6 +23,7 @@ import {
   markOf,
   once,
   ours,
+  secondsEndingSoon,
   set,
 } from '../support/outcomes.js';
 import { startReceiver } from '../support/receiver.js';
@@ -128,6 +129,8 @@ async function release(t) {
   t.same(await kept(), before, 'the claim and the Secret are the same');
 
   await annotate(cluster, 'Namespace', ns.name, { sleep: '5s' });
+  // Its idle-ttl, a notice and its sleep come first.
+  await eventually('its delete', async () => !(await isLive(cluster, 'Namespace', ns.name)), { timeout: 180_000 });
   await gone(cluster, 'Namespace', ns.name);
   const history = () => tetherJson(['history', '-n', ns.name], dev.env);
   const { code, report } = await eventually(
@@ -238,19 +241,20 @@ async function kinds(t) {
 
 async function oneParent(t) {
   const ns = await cluster.namespace({ mode: 'enforce', annotations: ours({ sleep: '1h' }) });
-  await ns.create(deployment('web', set({ ttl: '15s' })));
+  const web = await ns.create(deployment('web', set({ ttl: '1h' })));
   await ns.create(statefulSet('db', set({ owner: 'deploy/web' })));
   await ns.create(deployment('other'));
   await ns.create(deployment('spared', set({ owner: 'deploy/web' }, { podAnnotations: ours({ ignore: 'true' }) })));
   const { actions } = (await tetherJson(['plan', '-n', ns.name], cluster.env)).report;
   t.match(actions, { length: 2, ...['sleep', 'delete'].map((action) => ({ action, object: 'deployment/web' })) });
   t.equal(Math.round((Date.parse(actions[1].at) - Date.parse(actions[0].at)) / 60_000), 60);
-  await runningPods(ns, 'other', 1);
+  for (const app of ['web', 'db', 'other', 'spared']) await runningPods(ns, app, 1);
+  await annotate(ns, 'Deployment', 'web', { ttl: `${secondsEndingSoon(web, 8)}s` });
   await eventOn(
     ns,
     'web',
     'Asleep',
-    /was put to sleep because its ttl of 15s is over.*The delete follows at.*To wake it: tether keep deployment\/web 1d/,
+    /was put to sleep because its ttl of \w+ is over.*The delete follows at.*To wake it: tether keep deployment\/web 1d/,
   );
   await Promise.all([untilNoPod(ns, 'web'), untilNoPod(ns, 'db')]);
   t.equal((await podsOf(ns, 'other')).length, 1, 'what would not go with it stays awake');

@@ -149,13 +149,12 @@ t.test('under faults', async (t) => {
     const args = ['--node-quarantine', '1s'];
     async function crashAfter(match, begin) {
       let killed;
-      proxy.on(
-        match,
-        faults.after(() => (killed = service.kill())),
-        { times: 1 },
-      );
+      // One that met a conflict has written nothing.
+      const crash = faults.after(({ status }) => status < 300 && (killed ??= service.kill()));
+      const rule = proxy.on(match, crash);
       await begin();
       await waitFor(`a write to ${match.resource}`, () => killed);
+      rule.remove();
     }
     const { ns, remove, goesInOrder } = await deployed(t);
     const write = (method, resource, more) => ({ method, resource, namespace: ns.name, ...more });

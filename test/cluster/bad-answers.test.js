@@ -6,7 +6,7 @@ import { deploymentConfig, pod, replicaSet, replicationController, statefulSet }
 import { foreignWebhook, recordDeletions, startCluster, startService, waitFor } from '../support/index.js';
 import { matches } from '../support/proxied-request.js';
 import { serviceKubeconfig } from '../support/service-account.js';
-import { eventOn, gone, watchCaughtUp } from '../support/outcomes.js';
+import { eventOn, gone, takenNoteOf, watchCaughtUp } from '../support/outcomes.js';
 import { FAST_CONTROLLERS, isHeld, runningPods, runningTree } from '../support/trees.js';
 
 t.setTimeout(600_000);
@@ -36,9 +36,9 @@ function onEachWrite(namespace, fault) {
 
 await t.test("admitting a healthy controller's pod makes no API call", async (t) => {
   const ns = await cluster.namespace({ mode: 'enforce' });
-  await ns.create(replicaSet('web', { replicas: 0, annotations: { 'kube-tether.io/ttl': '1h' } }));
-  // The Event shows that the cache holds the ReplicaSet.
-  await eventOn(ns, 'web', 'TtlSet');
+  await ns.create(replicaSet('web', { replicas: 0, annotations: { 'kube-tether.io/ttl': '9d' } }));
+  // That shows that the cache holds the ReplicaSet.
+  await takenNoteOf(ns, 'ReplicaSet', 'web');
   proxy.requests.length = 0;
   await ns.patch('ReplicaSet', 'web', { spec: { replicas: 20 } });
   const pods = await runningPods(ns, 'web', 20);

@@ -8,7 +8,7 @@ import { faults, startFaultProxy } from '../support/fault-proxy.js';
 import { pod, recordDeletions, startCluster, startService, UNREACHABLE_IMAGE, waitFor } from '../support/index.js';
 import { headOf, reviewClient } from '../support/review-client.js';
 import { serviceKubeconfig } from '../support/service-account.js';
-import { eventOn, gone } from '../support/outcomes.js';
+import { eventOn, gone, takenNoteOf } from '../support/outcomes.js';
 import { FAST_CONTROLLERS, isTerminating, runningTree } from '../support/trees.js';
 
 const MINUTE = 60_000;
@@ -46,18 +46,12 @@ t.test('in silence', async (t) => {
   const idleSince = performance.now();
   for (const socket of [used, unused]) void socket.ended.then(() => (socket.idleFor = performance.now() - idleSince));
 
-  await t.test('a teardown finishes within 120 s of the connections going silent', async (t) => {
-    const { remove, goesInOrder } = await deployed(t);
-    proxy.silenceConnections();
-    await remove();
-    await goesInOrder({ timeout: 120_000 });
-  });
-
+  // First: a request that meets the silence below has the watches reopened, up to 20 s later.
   await t.test('an idle cluster costs no request but watches and the Lease', async (t) => {
     const ns = await cluster.namespace({ mode: 'enforce' });
     await runningTree(ns, 'Deployment', 'idle');
-    await ns.create(pod('later', setting('ttl', '1h')));
-    await eventOn(ns, 'later', 'TtlSet');
+    await ns.create(pod('later', setting('ttl', '9d')));
+    await takenNoteOf(ns, 'Pod', 'later');
     proxy.requests.length = 0;
     const isRenewal = ({ method, resource, name }) => method === 'PATCH' && resource === 'leases' && name === NAME;
     await waitFor('twelve renewals of the Lease', () => proxy.requests.filter(isRenewal).length >= 12);
@@ -66,6 +60,13 @@ t.test('in silence', async (t) => {
       others.map(({ method, path }) => `${method} ${path}`),
       [],
     );
+  });
+
+  await t.test('a teardown finishes within 120 s of the connections going silent', async (t) => {
+    const { remove, goesInOrder } = await deployed(t);
+    proxy.silenceConnections();
+    await remove();
+    await goesInOrder({ timeout: 120_000 });
   });
 
   await t.test("the time for a request counts from its first byte, also if it is the connection's first", async (t) => {

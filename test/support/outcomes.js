@@ -55,6 +55,12 @@ export function eventOn(ns, name, reason, pattern = /./) {
   return eventually(`the Event ${reason} on ${name}, matching ${pattern}`, find);
 }
 
+/** Resolves once the service has made both its writes for a new object with a `ttl` that is further off than a notice. */
+export async function takenNoteOf(ns, kind, name) {
+  await eventOn(ns, name, 'TtlSet');
+  await once(ns, kind, name, (each) => markOf(each, 'terms'));
+}
+
 /**
  * Resolves once the service's watch of this kind has caught up with every write made so far. A watch keeps its order,
  * and an object with a `ttl` gets an Event when it arrives.

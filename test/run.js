@@ -19,11 +19,12 @@ if (positionals.length === 0 || !(jobs >= 1)) throw new Error('usage: node test/
 
 const files = positionals.toSorted((a, b) => LAST.indexOf(a) - LAST.indexOf(b)).values();
 const env = { ...process.env, TAP_TIMEOUT: `${FILE_TIMEOUT_S}` };
-const options = { env, timeout: FILE_TIMEOUT_S * 1000, stdio: ['inherit', 'pipe', 'pipe'] };
 const failures = [];
 
 async function work() {
   for (const file of files) {
+    // Anew for each: tap keeps the file's name in it, and mixes up the reports of files that share one.
+    const options = { env, timeout: FILE_TIMEOUT_S * 1000, stdio: ['inherit', 'pipe', 'pipe'] };
     const { proc } = t.spawn(process.execPath, [file], options, file).subtest;
     const said = { stdout: [], stderr: [] };
     for (const [stream, chunks] of Object.entries(said)) proc[stream].on('data', (chunk) => chunks.push(chunk));

@@ -138,7 +138,7 @@ rules:
     verbs: [get]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
-    resourceNames: [kube-tether, kube-tether-own-namespace]
+    resourceNames: [kube-tether, kube-tether-own-namespace, kube-tether-not-enforced, kube-tether-never-managed]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -745,6 +745,7 @@ spec:
   validationActions: [Deny]
   matchResources:
     excludeResourceRules:
+      - { apiGroups: [""], apiVersions: ["*"], resources: [pods], operations: [DELETE] }
       - apiGroups: ["coordination.k8s.io"]
         apiVersions: ["*"]
         resources: [leases]
@@ -774,3 +775,42 @@ spec:
         apiVersions: ["*"]
         resources: [secrets, leases]
         operations: [CREATE, UPDATE, DELETE]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: kube-tether-not-enforced
+  labels:
+    app.kubernetes.io/name: kube-tether
+    app.kubernetes.io/instance: "kube-tether"
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  policyName: kube-tether
+  validationActions: [Deny]
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+        - { key: kube-tether.io/mode, operator: NotIn, values: [enforce] }
+    resourceRules:
+      - { apiGroups: [""], apiVersions: ["*"], resources: [pods], operations: [DELETE] }
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: kube-tether-never-managed
+  labels:
+    app.kubernetes.io/name: kube-tether
+    app.kubernetes.io/instance: "kube-tether"
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  policyName: kube-tether
+  validationActions: [Deny]
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+        - { key: kube-tether.io/mode, operator: In, values: [enforce] }
+        - key: kubernetes.io/metadata.name
+          operator: In
+          values: ["kube-system","kube-public","kube-node-lease","kube-tether"]
+    resourceRules:
+      - { apiGroups: [""], apiVersions: ["*"], resources: [pods], operations: [DELETE] }

@@ -11,7 +11,7 @@ export const HISTORY_MAP = `${NAME}-history`;
 /** The service account whose tokens the kubelets get to see. */
 export const KUBELET_ACCOUNT = `${NAME}-kubelet`;
 /** Of the ValidatingAdmissionPolicy that confines the service's account. */
-export const POLICY_BINDINGS = [NAME, `${NAME}-own-namespace`];
+export const POLICY_BINDINGS = [NAME, `${NAME}-own-namespace`, `${NAME}-not-enforced`, `${NAME}-never-managed`];
 
 export const FINALIZER = `${PREFIX}teardown`;
 export const FOREGROUND = 'foregroundDeletion';

@@ -18,8 +18,9 @@ export async function installPolicy(cluster, namespace, objects) {
     const { matchConditions = [], variables = [], matchResources } = object.spec;
     for (const each of matchConditions) each.expression = each.expression.replace(/'system:.*'/, `'${account}'`);
     for (const each of variables) each.expression = values[each.name] ?? each.expression;
-    if (matchResources?.namespaceSelector)
-      matchResources.namespaceSelector.matchLabels['kubernetes.io/metadata.name'] = namespace;
+    const { matchLabels, matchExpressions = [] } = matchResources?.namespaceSelector ?? {};
+    if (matchLabels) matchLabels['kubernetes.io/metadata.name'] = namespace;
+    for (const term of matchExpressions) term.values = term.values.map((value) => (value === NAME ? namespace : value));
     await cluster.create(object).catch(unless(409));
   }
 }

@@ -300,43 +300,4 @@ spec:
         variables.neverManaged.all(n, n in t.values)))))
       message: each webhook of kube-tether keeps its namespace selector
       reason: Forbidden
----
-{{- /* The API server asks the policy about everybody's requests, so Secrets and Leases are kept out of its way. */}}
-{{- $ownKinds := dict "secrets" "" "leases" "coordination.k8s.io" }}
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: kube-tether
-  labels:
-    {{- include "kube-tether.labels" . | nindent 4 }}
-spec:
-  policyName: kube-tether
-  validationActions: [Deny]
-  matchResources:
-    excludeResourceRules:
-      {{- range $plural, $group := $ownKinds }}
-      - apiGroups: [{{ quote $group }}]
-        apiVersions: ["*"]
-        resources: [{{ $plural }}]
-        operations: {{ has (printf "%s.%s" $plural $group | trimSuffix ".") $named | ternary "[CREATE]" "[CREATE, UPDATE, DELETE]" }}
-      {{- end }}
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: kube-tether-own-namespace
-  labels:
-    {{- include "kube-tether.labels" . | nindent 4 }}
-spec:
-  policyName: kube-tether
-  validationActions: [Deny]
-  matchResources:
-    namespaceSelector:
-      matchLabels:
-        kubernetes.io/metadata.name: {{ quote $own }}
-    resourceRules:
-      - apiGroups: ["", coordination.k8s.io]
-        apiVersions: ["*"]
-        resources: [secrets, leases]
-        operations: [CREATE, UPDATE, DELETE]
 {{- end }}

@@ -13,7 +13,7 @@ rules:
     verbs: [get]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
-    resourceNames: [kube-tether, kube-tether-own-namespace]
+    resourceNames: [kube-tether, kube-tether-own-namespace, kube-tether-not-enforced, kube-tether-never-managed]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -4,7 +4,15 @@ import { isNamedKind, type Kind } from '../model/kinds.js';
 import { MARKS } from '../model/names.js';
 import { isPattern, spellingsOf } from '../model/needs.js';
 import type { ObjectIndex } from '../model/object-index.js';
-import { controllerOf, isParent, isPod, isReadyForTeardown, type KubeObject, type Node } from '../model/objects.js';
+import {
+  controllerOf,
+  isParent,
+  isPod,
+  isReadyForTeardown,
+  isTerminating,
+  type KubeObject,
+  type Node,
+} from '../model/objects.js';
 import { MAX_DEPTH, ownText } from '../model/scope.js';
 import { SETTING_KEYS } from '../model/settings.js';
 import { isStatefulSet } from '../model/stateful-sets.js';
@@ -55,24 +63,24 @@ function bearsOnNamespace(object: KubeObject | undefined): boolean {
 
 function withDependents({ before, after, object }: Change, index: ObjectIndex): KubeObject[] {
   if (object.kind === 'Pod' && index.dependentsOf(object.uid).size === 0) return [object];
-  if (before && after && isDeepStrictEqual(passedDown(before), passedDown(after))) return [object];
+  const passesTheSame = before && after && isDeepStrictEqual(passedDown(before), passedDown(after));
+  if (passesTheSame && isBeingTornDown(before) === isBeingTornDown(after)) return [object];
   if (object.kind === 'Namespace') return [object, ...index.inNamespace(object.name)];
   if (object.kind === 'Node') return [...index.podsOn(object.name)];
 
   const starts = [object, ...index.podsNamedFor(object)];
-  return reachable(starts, ({ uid }) => index.dependentsOf(uid), MAX_DEPTH);
+  const below = reachable(starts, ({ uid }) => index.dependentsOf(uid), MAX_DEPTH);
+  // A teardown bears on no plan for a live pod, and is not to wait while thousands are gone through.
+  return passesTheSame ? below.filter((each) => !isPod(each) || isTerminating(each)) : below;
+}
+
+function isBeingTornDown(object: KubeObject): boolean {
+  return isParent(object) && isReadyForTeardown(object);
 }
 
 function passedDown(object: KubeObject): unknown {
   if (object.kind === 'Node') return (object as Node).reporting;
   const settings = SETTING_KEYS.map((key) => ownText(object, key));
   const rollout = isStatefulSet(object) && [object.observed, object.rollout];
-  return [
-    settings,
-    object.annotations?.[MARKS.asleep],
-    object.labels,
-    object.ownerReferences,
-    isParent(object) && isReadyForTeardown(object),
-    rollout,
-  ];
+  return [settings, object.annotations?.[MARKS.asleep], object.labels, object.ownerReferences, rollout];
 }

@@ -4,9 +4,9 @@ import { cronJob, deployment, job, ownerReference, pod } from '../support/builde
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { foreignWebhook, recordDeletions, startCluster, startService, waitFor } from '../support/index.js';
 import { plantBug } from '../support/planted-bugs.js';
-import { eventOn, gone } from '../support/outcomes.js';
+import { eventOn, gone, once } from '../support/outcomes.js';
 import { sized } from '../support/size.js';
-import { FAST_CONTROLLERS, isTerminating, runningTree } from '../support/trees.js';
+import { FAST_CONTROLLERS, isTerminating, pinOnePod, runningTree } from '../support/trees.js';
 
 const HOLD_MS = 2000;
 const SCALE_UPS = sized(24, 100);
@@ -185,6 +185,41 @@ t.test("a controller's pod takes one call, unless that call's check does not sta
 t.test('orphaned pods stay, though our watches lag and we miss the orphaning', async (t) => {
   await service.restart({ kubeconfig: proxy.kubeconfig });
   t.equal(await orphanUnseen(t), 0);
+});
+
+t.test('a Deployment goes on the list of its last ReplicaSet, unless that shows more', async (t) => {
+  const podLists = (ns) =>
+    proxy.requests.filter((each) => each.list && each.namespace === ns.name && each.resource === 'pods');
+  /** The list comes only once we know that the Deployment's controller has stopped. */
+  async function tearDown(ns) {
+    const unpin = await pinOnePod(ns, 'web');
+    await ns.remove('Deployment', 'web');
+    await once(ns, 'Deployment', 'web', ({ metadata, status }) => status.observedGeneration === metadata.generation);
+    await ourCacheHas(await enforced());
+    await unpin();
+  }
+
+  // On a busy machine a list may grow too old to serve twice.
+  const takesOneList = async () => {
+    const ns = await enforced();
+    await runningTree(ns, 'Deployment', 'web', { grace: 0 });
+    await tearDown(ns);
+    await gone(ns, 'Deployment', 'web');
+    return podLists(ns).length === 1;
+  };
+  await t.resolves(waitFor('a teardown that takes one list', takesOneList));
+
+  const ns = await enforced();
+  const recorder = await recordDeletions(t, ns);
+  const parent = await runningTree(ns, 'Deployment', 'web', { grace: 0 });
+  const miss = proxy.dropEvents('pods', ({ object }) => object.metadata.name === 'unseen');
+  await ns.create(pod('unseen', { ownerReferences: [ownerReference(parent, {})], grace: 0 }));
+  await tearDown(ns);
+  await waitFor('a list of its own', async () => podLists(ns).length > 1 || !(await ns.get('Deployment', 'web')));
+  t.ok(await ns.get('Deployment', 'web'), 'a pod that our watch has missed holds it');
+  miss.remove();
+  proxy.expireWatches('pods');
+  t.same(await recorder.outlived([parent]), []);
 });
 
 t.test('without the preconditions, orphaned pods are lost', async (t) => {

@@ -12,10 +12,10 @@ interface Waiter {
 }
 
 /**
- * A lane that has just asked is most likely on a chain of requests, and each link would wait at the API server behind
- * all that are in flight. So for a moment there are fewer. A big teardown asks once, and then has every slot.
+ * A lone request is most likely a link in a chain, and each link would wait at the API server behind all that are in
+ * flight. So there are only a few for each such request, until the next link has had time to come. Many fill every slot.
  */
-const ASKING = { forMs: 400, slotsEach: 24 };
+const GIVING_WAY = { slotsEach: 2, afterMs: 100, atMostMs: 1000 };
 
 /**
  * Bounds the requests in flight, and shares them between namespaces and then between the parents in each.
@@ -27,8 +27,7 @@ export class FairLimiter {
     () => new FairQueue(({ lane }) => lane.uid),
   );
   readonly #limit: AdaptiveLimit;
-  /** When each lane last asked, oldest first. */
-  readonly #askedAt = new Map<string, number>();
+  readonly #givenWay = new Set<object>();
   #running = 0;
 
   constructor(slots: number) {
@@ -39,9 +38,27 @@ export class FairLimiter {
     return this.#waiting.size;
   }
 
-  async run<T>(lane: Lane, task: () => Promise<T>): Promise<T> {
-    this.#askedAt.delete(lane.uid);
-    this.#askedAt.set(lane.uid, performance.now());
+  run<T>(lane: Lane, task: () => Promise<T>): Promise<T> {
+    const isLone = !this.#waiting.hasLaneOf({ lane, start: () => undefined });
+    return isLone ? this.giveWayTo(() => this.#inTurn(lane, task)) : this.#inTurn(lane, task);
+  }
+
+  /** The task itself takes no slot. */
+  async giveWayTo<T>(task: () => Promise<T>): Promise<T> {
+    if (this.backlog === 0) return task();
+    const end = (): void => {
+      if (this.#givenWay.delete(end)) this.#fill();
+    };
+    this.#givenWay.add(end);
+    setTimeout(end, GIVING_WAY.atMostMs).unref();
+    try {
+      return await task();
+    } finally {
+      setTimeout(end, GIVING_WAY.afterMs).unref();
+    }
+  }
+
+  async #inTurn<T>(lane: Lane, task: () => Promise<T>): Promise<T> {
     const running = await new Promise<number>((start) => {
       this.#waiting.push({ lane, start });
       this.#fill();
@@ -58,17 +75,7 @@ export class FairLimiter {
   }
 
   #fill(): void {
-    const asking = this.#lanesAsking();
-    const limit = Math.min(this.#limit.value, asking > 0 ? asking * ASKING.slotsEach : Infinity);
+    const limit = Math.min(this.#limit.value, this.#givenWay.size * GIVING_WAY.slotsEach || Infinity);
     while (this.#running < limit && this.#waiting.size > 0) this.#waiting.shift()?.start(++this.#running);
-  }
-
-  #lanesAsking(): number {
-    const since = performance.now() - ASKING.forMs;
-    for (const [uid, askedAt] of this.#askedAt) {
-      if (askedAt > since) break;
-      this.#askedAt.delete(uid);
-    }
-    return this.#askedAt.size;
   }
 }

@@ -2,6 +2,8 @@ export interface Queue<T> {
   readonly size: number;
   push(item: T): void;
   shift(): T | undefined;
+  /** Whether this item would wait behind another of its own lane. */
+  hasLaneOf(item: T): boolean;
 }
 
 interface Link<T> {
@@ -21,6 +23,10 @@ class Fifo<T> implements Queue<T> {
     else this.#first = link;
     this.#last = link;
     this.size++;
+  }
+
+  hasLaneOf(): boolean {
+    return this.size > 0;
   }
 
   shift(): T | undefined {
@@ -54,6 +60,10 @@ export class FairQueue<T> implements Queue<T> {
     }
     lane.push(item);
     this.size++;
+  }
+
+  hasLaneOf(item: T): boolean {
+    return this.#lanes.get(this.#laneOf(item))?.hasLaneOf(item) ?? false;
   }
 
   shift(): T | undefined {

@@ -199,6 +199,23 @@ t.test('the work for a chain of owners grows with its length, and no faster', as
   t.ok(stepsFor(600) < 2.2 * stepsFor(300));
 });
 
+t.test('a parent that becomes due has its children and terminating pods planned again, and no live pod', async (t) => {
+  const child = tracked('ReplicaSet', 'child', {
+    uid: 'child-uid',
+    ownerReferences: [reference('Deployment', 'web', { uid: dueDeployment.uid })],
+  });
+  const podOf = (name, more) => tracked('Pod', name, { ownerReferences: [reference('ReplicaSet', 'child')], ...more });
+  const index = new ObjectIndex([
+    dueDeployment,
+    child,
+    podOf('live'),
+    podOf('going', { deletionTimestamp: DELETED_AT }),
+  ]);
+  const affected = (before) => affectedBy(before, dueDeployment, index).map(({ name }) => name);
+  t.same(affected(liveDeployment), ['web', 'child', 'going']);
+  t.same(affected({ ...liveDeployment, labels: { changed: 'too' } }), ['web', 'child', 'live', 'going']);
+});
+
 t.test('the Event names first the pod that will not go by itself', async (t) => {
   const node = (name, status) =>
     tracked('Node', name, { namespace: undefined, status: { conditions: [{ type: 'Ready', status }] } });

@@ -1,4 +1,5 @@
 import { setImmediate as turn } from 'node:timers/promises';
+import FakeTimers from '@sinonjs/fake-timers';
 import t from 'tap';
 import { backoffMs } from '#dist/src/base/retry.js';
 import { ApiError } from '#dist/src/kube/api/api-error.js';
@@ -130,37 +131,61 @@ t.test('a limiter shares its slots between namespaces, then parents, and a failu
   t.equal(most, 2);
 });
 
-t.test('a limiter uses fewer slots while a lane is asking or after a 429, and all again in time', async (t) => {
-  let now = 0;
-  t.capture(performance, 'now', () => now);
+/** A limiter of 64 with a big teardown under way. Requests end, and time passes, only when the test says so. */
+async function busyLimiter(t) {
+  const clock = FakeTimers.install({ toFake: ['setTimeout', 'performance'] });
+  t.teardown(() => clock.uninstall());
   const limiter = new FairLimiter(64);
   const inFlight = [];
   const ask = (uid) =>
     limiter
-      .run({ namespace: 'team', uid }, () => new Promise((end, fail) => inFlight.push({ end, fail })))
+      .run({ namespace: 'team', uid }, () => new Promise((end, fail) => inFlight.push({ uid, end, fail })))
       .catch(String);
-  async function inFlightAfter(step) {
+  async function inFlightAfter(step = ({ end }) => end()) {
     inFlight.splice(0).forEach(step);
     await turn();
     return inFlight.length;
   }
-  const succeed = ({ end }) => end();
-  for (let pod = 0; pod < 1000; pod++) ask('big');
+  for (let pod = 0; pod < 2000; pod++) ask('big');
   await turn();
-  t.equal(inFlight.length, 24);
-  now += 1000;
-  t.equal(await inFlightAfter(succeed), 64);
-  await inFlightAfter(({ end, fail }, index) => (index < 5 ? end() : fail(new ApiError(429, {}))));
-  t.equal(await inFlightAfter(succeed), 14, 'half of the 29 that the first to fail began among');
-  now += 5000;
-  t.equal(await inFlightAfter(succeed), 28);
-  now += 20_000;
-  t.equal(await inFlightAfter(succeed), 64);
+  return { limiter, clock, ask, inFlight, inFlightAfter };
+}
+
+t.test('a limiter uses fewer slots after a 429, and all again in time', async (t) => {
+  const { clock, inFlight, inFlightAfter } = await busyLimiter(t);
+  t.equal(inFlight.length, 64);
+  await inFlightAfter(({ end, fail }, index) => (index < 29 ? end() : fail(new ApiError(429, {}))));
+  t.equal(await inFlightAfter(), 15, 'half of the 30 that the first to fail began among');
+  clock.tick(5000);
+  t.equal(await inFlightAfter(), 30);
+  clock.tick(20_000);
+  t.equal(await inFlightAfter(), 64);
   t.equal(await inFlightAfter(({ fail }) => fail(new ApiError(500, {}))), 64, 'whatever else fails');
+});
+
+t.test('a big teardown gives way to a lone request, for a moment', async (t) => {
+  const { limiter, clock, ask, inFlight, inFlightAfter } = await busyLimiter(t);
+  ask('big');
+  t.equal(await inFlightAfter(), 64, 'not to one of its own');
   ask('small');
-  t.equal(await inFlightAfter(succeed), 24);
+  t.equal(await inFlightAfter(), 2);
+  t.same(
+    inFlight.map(({ uid }) => uid),
+    ['big', 'small'],
+  );
+  clock.tick(500);
+  t.equal(await inFlightAfter(), 2, 'while the next may come');
+  clock.tick(100);
+  t.equal(await inFlightAfter(), 64);
+
+  void limiter.giveWayTo(() => new Promise(() => undefined));
+  t.equal(await inFlightAfter(), 2, 'to one that takes no slot too');
+  clock.tick(1000);
+  await turn();
+  t.equal(inFlight.length, 64, 'but not for as long as that hangs');
+
   for (let parent = 0; parent < 100; parent++) ask(`web-${parent}`);
-  t.equal(await inFlightAfter(succeed), 64, 'many small ones fill it');
+  t.equal(await inFlightAfter(), 64, 'many small ones fill it');
 });
 
 t.test('a queue keeps to a Retry-After, narrows after a 429, and backs off little in an outage', async (t) => {

@@ -1,14 +1,24 @@
+import { SECOND } from '../../../base/duration.js';
 import type { Context } from '../../../engine/context.js';
 import { ObjectMemory } from '../../../engine/per-object.js';
 import { SharedReads } from '../../../kube/queue/shared-reads.js';
 import { CHILD_KIND, isCustomParent, type Kind, kindsWith, PARENT_KINDS } from '../../../model/kinds.js';
 import { FOREGROUND } from '../../../model/names.js';
 import type { ObjectIndex } from '../../../model/object-index.js';
-import { isParent, isTerminating, type Parent, type KubeObject } from '../../../model/objects.js';
-import { createsEndAt } from '../teardown.js';
+import { isParent, isReadyForTeardown, isTerminating, type Parent, type KubeObject } from '../../../model/objects.js';
+import type { Scope } from '../../../model/scope.js';
+import { createsEndAt, dependentsOf } from '../teardown.js';
 
 /** While many parents in a namespace are asking, its lists are spaced out by their length. */
 const REST_MS_PER_OBJECT = 1;
+/** A list of its own could be this old too by the time that it is read. */
+const LIST_STAYS_GOOD_MS = SECOND;
+
+/** What a child's list showed of its owner's dependents, less those that we have released and seen go since. */
+interface Rest {
+  readonly listedAt: number;
+  readonly uids: Set<string>;
+}
 
 /**
  * A create that admission let through may still be in flight. This knows from when none can be, and makes the live
@@ -20,10 +30,12 @@ export class InFlightCreates {
   /** Parents that we released after a list, until they vanish. */
   readonly #passed = new Set<string>();
   readonly #childLostAt: ObjectMemory<number>;
+  readonly #rests: ObjectMemory<Rest>;
 
   constructor(context: Context) {
     this.#context = context;
     this.#childLostAt = new ObjectMemory(context);
+    this.#rests = new ObjectMemory(context);
     this.#lists = new SharedReads(
       (namespace, kinds) => context.live.contentsOf(namespace, kinds),
       ({ size }) => size * REST_MS_PER_OBJECT,
@@ -37,10 +49,11 @@ export class InFlightCreates {
       this.#childLostAt.set(after.uid, now());
     }
     if (after || !before || !isParent(before)) return;
-    if (this.#passed.delete(before.uid)) return;
+    const wasPassed = this.#passed.delete(before.uid);
     for (const { uid } of before.ownerReferences) {
       const owner = cache.index.get(uid);
-      if (owner && isParent(owner)) this.#childLostAt.set(uid, now());
+      if (wasPassed) this.#rests.get(uid)?.uids.delete(before.uid);
+      else if (owner && isParent(owner)) this.#childLostAt.set(uid, now());
     }
   }
 
@@ -51,7 +64,28 @@ export class InFlightCreates {
     return createsEndAt(parent, { dueSince, childLostAt, settleMs: tuning.settleMs });
   }
 
-  list({ namespace, kind }: Parent): Promise<ObjectIndex> {
+  /** Whether the list that a child's release rested on is final for this parent too, so that it needs none of its own. */
+  isKnownEmpty({ uid }: Parent, opensAt: number): boolean {
+    const rest = this.#rests.get(uid);
+    return rest?.uids.size === 0 && rest.listedAt >= Math.max(opensAt, this.#context.now() - LIST_STAYS_GOOD_MS);
+  }
+
+  async list({ object: parent, owners: [owner] }: Scope<Parent>): Promise<ObjectIndex> {
+    const { cache, now } = this.#context;
+    const listedAt = now();
+    const isOwnersToo = owner && isParent(owner) && CHILD_KIND[owner.kind] === parent.kind && isReadyForTeardown(owner);
+    if (!isOwnersToo || this.opensAt(owner, listedAt) > listedAt) return this.#listFor(parent);
+    const index = await this.#listFor(owner);
+    const uids = new Set(dependentsOf({ object: owner }, index, cache.index).map(({ dependent }) => dependent.uid));
+    this.#rests.set(owner.uid, { listedAt, uids });
+    return index;
+  }
+
+  pass({ uid }: Parent): void {
+    if (this.#context.cache.index.get(uid)) this.#passed.add(uid);
+  }
+
+  #listFor({ namespace, kind }: Parent): Promise<ObjectIndex> {
     if (isCustomParent(kind)) {
       // Its operator may make any kind. One that cannot be listed would fail the list for all who share it.
       const kinds = [...PARENT_KINDS, ...kindsWith('parent')].filter((each) => this.#context.cache.follows(each));
@@ -59,9 +93,5 @@ export class InFlightCreates {
     }
     const childKind = CHILD_KIND[kind];
     return this.#lists.read(namespace, childKind ? ['Pod', childKind] : ['Pod']);
-  }
-
-  pass({ uid }: Parent): void {
-    if (this.#context.cache.index.get(uid)) this.#passed.add(uid);
   }
 }

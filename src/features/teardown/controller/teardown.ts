@@ -5,6 +5,7 @@ import type { Actions } from '../../../engine/actions.js';
 import type { Context, Reconciler } from '../../../engine/context.js';
 import { ObjectQueue, ObjectMemory } from '../../../engine/per-object.js';
 import { FairLimiter } from '../../../kube/queue/fair-limiter.js';
+import type { ObjectIndex } from '../../../model/object-index.js';
 import { hasOurFinalizer, isParent, isTerminating, type Parent, type KubeObject } from '../../../model/objects.js';
 import { rolloutOf } from '../../../model/pod-roles.js';
 import type { Scope } from '../../../model/scope.js';
@@ -131,7 +132,10 @@ export class Teardown implements Reconciler {
     const opensAt = (): number => this.#creates.opensAt(parent, dueSince);
     const listedAt = now();
     if (opensAt() > listedAt) return opensAt();
-    const unseen = await holdersOf(this.#context, this.#requests, scope, await this.#creates.list(parent));
+    const list = (): Promise<ObjectIndex> => this.#requests.giveWayTo(() => this.#creates.list(scope));
+    const unseen = this.#creates.isKnownEmpty(parent, opensAt())
+      ? []
+      : await holdersOf(this.#context, this.#requests, scope, await list());
     if (unseen.some(({ dependent }) => !left.has(dependent.uid)))
       return now() + this.#setback(parent.uid, 'contradicted');
     // A child may have vanished while we listed.

@@ -9,7 +9,7 @@ import { quote } from '../base/text.js';
 import { KINDS } from '../model/kinds.js';
 import { KUBELET_ACCOUNT, NAME } from '../model/names.js';
 import type { Wire } from '../model/raw.js';
-import { bodyUpTo } from './api/bodies.js';
+import { BodyBuffer } from './api/bodies.js';
 import type { KubeClient } from './api/client.js';
 import { exchange } from './api/exchange.js';
 
@@ -122,7 +122,7 @@ async function page(options: RequestOptions, right: string): Promise<string> {
   try {
     const code = response.statusCode ?? 0;
     if (code !== 200) throw new Error(`the answer was HTTP ${code}${code === 403 ? `: grant ${right}` : ''}`);
-    const body = await bodyUpTo(response, MOST_MIB * 2 ** 20);
+    const body = await new BodyBuffer().readUpTo(response, MOST_MIB * 2 ** 20);
     if (!body) throw new Error(`the answer is larger than ${MOST_MIB} MiB`);
     return body.toString('latin1');
   } finally {

@@ -4,16 +4,21 @@ import { createGunzip } from 'node:zlib';
 
 const NEWLINE = 0x0a;
 
-/** The whole body, unzipped; or undefined, with the rest unread, as soon as it is longer than `mostBytes`. */
-export async function bodyUpTo(response: IncomingMessage, mostBytes: number): Promise<Buffer | undefined> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of unzipped(response) as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > mostBytes) return undefined;
-    chunks.push(chunk);
+/** Takes one body after another into the same memory: V8 frees what has lived a while only by a full collection. */
+export class BodyBuffer {
+  #room = Buffer.alloc(0);
+
+  /** The whole body, unzipped, until the next read; or undefined, with the rest unread, once it is past `mostBytes`. */
+  async readUpTo(response: IncomingMessage, mostBytes: number): Promise<Buffer | undefined> {
+    let bytes = 0;
+    for await (const chunk of unzipped(response) as AsyncIterable<Buffer>) {
+      const needed = bytes + chunk.length;
+      if (needed > mostBytes) return undefined;
+      if (needed > this.#room.length) this.#room = Buffer.concat([this.#room], 2 * needed);
+      bytes += chunk.copy(this.#room, bytes);
+    }
+    return this.#room.subarray(0, bytes);
   }
-  return Buffer.concat(chunks, bytes);
 }
 
 /** Holds one line at a time, and copies it once however many chunks it spans. What no newline ends was cut off. */

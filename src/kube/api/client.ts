@@ -100,7 +100,7 @@ export class KubeClient {
   pages<T = RawObject>(resource: Resource, selection: Selection = {}, options?: CallOptions): AsyncGenerator<Page<T>> {
     const metadataOnly = resource.metadataOnly || selection.metadataOnly;
     const [size, headers] = metadataOnly ? [PAGE_SIZE.metadataOnly, METADATA_LIST] : [PAGE_SIZE.whole, WHOLE];
-    return pagesOf(size, (query) => this.#read(resource, selection, query, headers, options));
+    return pagesOf(size, (query) => this.#read(resource, selection, { ...query }, headers, options));
   }
 
   async list<T = RawObject>(resource: Resource, selection?: Selection, options?: CallOptions): Promise<T[]> {

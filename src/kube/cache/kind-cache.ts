@@ -37,7 +37,8 @@ export class KindCache {
   readonly #incomplete = new Set<string>();
   /** For each backfill under way, the UIDs of which the watch has had news since it began. */
   readonly #backfills = new Set<Set<string>>();
-  #listed: Set<string> | undefined;
+  /** During a list: the UIDs that we hold, and that it has not shown yet. */
+  #unlisted: Set<string> | undefined;
   #failure: { readonly message: string; readonly count: number } | undefined;
   readonly #stopper = new AbortController();
   readonly state = {
@@ -89,12 +90,12 @@ export class KindCache {
         },
         listing: () => {
           this.state.isCurrent = false;
-          this.#listed = new Set();
+          this.#unlisted = new Set(this.#uids());
           this.state.lists++;
         },
         listed: () => {
-          this.#dropUnless((object) => this.#listed?.has(object.uid) ?? true);
-          this.#listed = undefined;
+          for (const uid of this.#unlisted ?? []) this.#drop(uid);
+          this.#unlisted = undefined;
           this.state.hasListed = true;
           synced();
         },
@@ -110,7 +111,7 @@ export class KindCache {
     if (!this.#incomplete.has(namespace)) return;
     const { client, signal } = this.#runtime;
     const { kind, selection } = this.#options;
-    const lists = this.#listed ? undefined : this.state.lists;
+    const lists = this.#unlisted ? undefined : this.state.lists;
     const newer = new Set<string>();
     this.#incomplete.delete(namespace);
     this.#backfills.add(newer);
@@ -141,18 +142,18 @@ export class KindCache {
 
   stop(): void {
     this.#stopper.abort();
-    this.#dropUnless(() => false);
+    for (const uid of this.#uids()) this.#drop(uid);
     metrics.watchUp.remove({ resource: pluralOf(KINDS[this.#options.kind]) });
   }
 
-  #dropUnless(stays: (object: KubeObject) => boolean): void {
+  *#uids(): Generator<string> {
     const { index, kind } = this.#options;
-    for (const object of index.all()) if (object.kind === kind && !stays(object)) this.#drop(object.uid);
+    for (const object of index.all()) if (object.kind === kind) yield object.uid;
   }
 
   #noted(raw: RawObject): RawObject {
     const uid = raw.metadata?.uid ?? '';
-    this.#listed?.add(uid);
+    this.#unlisted?.delete(uid);
     for (const newer of this.#backfills) newer.add(uid);
     return raw;
   }
@@ -167,7 +168,7 @@ export class KindCache {
 
     const before = index.get(uid);
     // A list may be of a restored etcd, where a version can mean something else, and our last write is undone.
-    if (before && before.resourceVersion === resourceVersion && !this.#listed) return;
+    if (before && before.resourceVersion === resourceVersion && !this.#unlisted) return;
     const after = this.#trim(raw);
     if (!after) return this.#drop(uid);
     index.put(after);

@@ -4,6 +4,7 @@ import { createPods, expireTogether, NO_RATE_LIMIT } from './expiring.js';
 import {
   inParallel,
   plainClient,
+  plainKubeconfig,
   progress,
   secondsOf,
   startBenchCluster,
@@ -23,7 +24,7 @@ export async function lifetimes(t) {
   // The brakes count every delete, and hold none.
   const args = [NO_RATE_LIMIT, `--brake=${2 * PODS}`, `--cluster-brake=${2 * PODS}`];
   const service = await startRecommended(t, cluster, { args });
-  const client = plainClient(t, service.kubeconfig);
+  const client = plainClient(t, await plainKubeconfig(cluster));
 
   progress('plan and scan');
   const unmanaged = await cluster.namespace();
@@ -40,7 +41,10 @@ export async function lifetimes(t) {
   });
 
   progress('a plain client');
-  const pods = await client.list(KINDS.Pod, { namespace: unmanaged.name, metadataOnly: true });
+  // Elsewhere each delete would pay for the chart's policy, which ours are spared.
+  const other = await cluster.namespace({ mode: 'enforce' });
+  await createPods(other, 'pod', PODS);
+  const pods = await client.list(KINDS.Pod, { namespace: other.name, metadataOnly: true });
   await untilQuiet();
   const plain = await secondsOf(() => inParallel(64, pods, ({ metadata }) => client.delete(KINDS.Pod, metadata)));
 
@@ -51,13 +55,14 @@ export async function lifetimes(t) {
 
   return [
     result({
-      work: '10,000 lifetimes ending at once, until the last is gone',
+      work: '10,000 lifetimes that end together',
       unit: ' s',
       ours: [seconds],
       baseline: [plain],
       against: 'a plain client',
-      must: 2,
+      must: 1.6,
       goal: 1.3,
+      inManual: true,
     }),
     result({
       work: 'The same, requests for each, Events aside',

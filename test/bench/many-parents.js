@@ -17,6 +17,7 @@ import { result, turnAbout } from './statistics.js';
 
 const ROUNDS = 1;
 
+/** Whether the cost of one teardown grows with the number beside it. Bytes are all that the service reads, watches too. */
 export async function manyParents(t) {
   const cluster = await startBenchCluster(t);
   const service = await startRecommended(t, cluster);

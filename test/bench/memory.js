@@ -17,6 +17,7 @@ import { figure, median, result } from './statistics.js';
 const PODS = 10_000;
 const RESTARTS = 1;
 
+/** On the real API server, which `replay` has to do without. */
 export async function memory(t) {
   const cluster = await startBenchCluster(t);
   const service = await startRecommended(t, cluster);

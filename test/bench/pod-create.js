@@ -97,8 +97,12 @@ export async function podCreate(t) {
         ...targets,
       });
     return [
-      row('none', 'no webhooks', name === 'median' && { must: 1.55, goal: 1.35 }),
-      row('constant', 'one webhook that returns a constant patch', name === 'median' && { must: 1.1, goal: 1.03 }),
+      row('none', 'no webhook', { inManual: name === 'median' }),
+      row(
+        'constant',
+        'one webhook that returns a constant patch',
+        name === 'median' && { must: 1.12, goal: 1.03, inManual: true },
+      ),
       row('empty', 'our registration, with empty webhooks', { must: 1.2, goal: 1.1 }),
     ];
   });

@@ -119,21 +119,22 @@ export async function replay(t) {
   });
 
   const of = (samples, name) => samples.map((sample) => sample[name]);
-  const row = (name, unit) => ({ unit, ours: of(many, name), baseline: of(few, name), against: '15,000 pods' });
+  const row = (name, unit) => ({ unit, ours: of(many, name), baseline: of(few, name), against: 'at 15,000 pods' });
   const inMiB = (name) => ({ ...row(name, ' MiB'), score: median(of(many, name)), scoreUnit: ' MiB' });
-  const byPlain = { baseline: plain, against: 'a plain client that downloads and parses the lists' };
+  const byPlain = { baseline: plain, against: 'downloading and parsing the lists' };
   return [
+    result({ work: 'Start until ready, at 150,000 pods', ...row('seconds', ' s'), ...byPlain, must: 0.5 }),
     result({
-      work: 'Start until ready, 150,000 replayed pods',
-      ...row('seconds', ' s'),
+      work: 'Start until it leads, at 150,000 pods',
+      ...row('leading', ' s'),
       ...byPlain,
-      must: 1.2,
+      must: 1.1,
       goal: 0.5,
+      inManual: true,
     }),
-    result({ work: 'The same, until it leads', ...row('leading', ' s'), ...byPlain }),
-    result({ work: 'The same, until it leads', ...row('leading', ' s'), must: 10 }),
+    result({ work: 'The same', ...row('leading', ' s'), must: 10 }),
     result({ work: 'A review between the two, p99', unit: ' ms', ours: of(many, 'p99') }),
-    result({ work: 'Resident memory, 150,000 replayed pods', ...inMiB('resident'), must: 400, goal: 300 }),
+    result({ work: 'Resident memory there', ...inMiB('resident'), must: 400, goal: 300, inManual: true }),
     result({ work: 'The same, at the peak of that start', ...inMiB('peak'), goal: 400 }),
   ];
 }

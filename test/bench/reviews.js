@@ -11,6 +11,7 @@ const ROUNDS = 9;
 const SECONDS = 1;
 
 /**
+ * wrk posts a ReplicaSet's captured review to us, to an empty handler and to Pepr; both programs are installed on first use.
  * Most of a review's cost is parsing the body, and the socket, as in the empty handler. When busy, the service writes
  * the answers that are ready together, which the empty handler does not.
  */

@@ -1,5 +1,4 @@
-// npm run bench -- [NAME...] [--publish]
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+// npm run bench -- [NAME... | --publish]
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { brake } from './brake.js';
@@ -7,6 +6,7 @@ import { churn } from './churn.js';
 import { lifetimes } from './lifetimes.js';
 import { manyParents } from './many-parents.js';
 import { memory } from './memory.js';
+import { parentDelete } from './parent-delete.js';
 import { podCreate } from './pod-create.js';
 import { replay } from './replay.js';
 import { publish, table } from './report.js';
@@ -16,21 +16,10 @@ import { progress, withCleanUp } from './stage.js';
 import { meets } from './statistics.js';
 import { teardown } from './teardown.js';
 
-const BENCHMARKS = {
-  reviews,
-  'pod-create': podCreate,
-  teardown,
-  'many-parents': manyParents,
-  lifetimes,
-  brake,
-  memory,
-  secrets,
-  replay,
-  churn,
-};
+/** The manual has figures from these. */
+const PUBLISHED = { 'pod-create': podCreate, 'parent-delete': parentDelete, teardown, lifetimes, replay };
+const BENCHMARKS = { ...PUBLISHED, reviews, 'many-parents': manyParents, brake, memory, secrets, churn };
 const ALL = Object.keys(BENCHMARKS);
-const RESULTS = new URL('../../.bench/', import.meta.url);
-const fileOf = (name) => new URL(`${name}.json`, RESULTS);
 
 function refuse(message) {
   console.error(`error: ${message}`);
@@ -48,26 +37,16 @@ const unknown = [
 ];
 if (unknown.length > 0) refuse(`${unknown[0]} is not known; give --publish, or some of ${ALL.join(', ')}`);
 
+if (values.publish && positionals.length > 0) refuse('--publish takes no name: the figures come from one run');
+
 const rows = [];
-const USUAL = ALL.filter((name) => name !== 'churn');
-const byDefault = values.publish ? [] : USUAL;
-mkdirSync(RESULTS, { recursive: true });
 console.error(`${availableParallelism()} cores of ${cpus()[0].model}, Node ${process.version}`);
-for (const name of positionals.length > 0 ? positionals : byDefault) {
+for (const name of positionals.length > 0 ? positionals : Object.keys(PUBLISHED)) {
   console.error(name);
   const startedAt = performance.now();
-  const measured = await withCleanUp(BENCHMARKS[name]);
+  rows.push(...(await withCleanUp(BENCHMARKS[name])));
   progress(`took ${Math.round((performance.now() - startedAt) / 1000)} s`);
-  writeFileSync(fileOf(name), JSON.stringify(measured));
-  rows.push(...measured);
 }
-if (rows.length > 0) console.log(await table(rows));
-
-if (values.publish) {
-  const missing = USUAL.filter((name) => !existsSync(fileOf(name)));
-  if (missing.length > 0) refuse(`nothing to publish for ${missing.join(', ')}; run those first`);
-  await publish(
-    ALL.filter((name) => existsSync(fileOf(name))).flatMap((name) => JSON.parse(readFileSync(fileOf(name), 'utf8'))),
-  );
-}
+console.log(await table(rows));
+if (values.publish) await publish(rows.filter(({ inManual }) => inManual));
 process.exit(rows.every((row) => meets(row, row.must)) ? 0 : 1);

@@ -24,6 +24,7 @@ async function startWithSecrets(t) {
   return { service, ns, lasting };
 }
 
+/** What Secrets with none of our keys cost in memory, in an enforced namespace, once they are a named kind. */
 export async function secrets(t) {
   // The service with none rests meanwhile, in a cluster of its own.
   const resting = withCleanUp(async (t) => (await startWithSecrets(t)).lasting('idle'));

@@ -11,6 +11,8 @@ import { pod } from '../support/builders.js';
 import { CHART } from '../support/manifests.js';
 import { defineKind, releaseWith } from '../support/named-kinds.js';
 import { gone } from '../support/outcomes.js';
+import { grant } from '../support/rights.js';
+import { kubeconfigOfAccount } from '../support/service-account.js';
 import { FAST_CONTROLLERS } from '../support/trees.js';
 
 export const MIB = 1024 * 1024;
@@ -66,7 +68,15 @@ export async function startRecommended(t, cluster, { args = [], ...more } = {}) 
   return Object.assign(await startService(t, cluster, options), { args: options.args });
 }
 
-/** With the service's own credentials, since an administrator skips RBAC and the API server's queues. */
+/** A service account's, since an administrator skips RBAC and the API server's queues. The chart's policy lets it be. */
+export async function plainKubeconfig(cluster) {
+  const { name: namespace } = await cluster.namespace();
+  await cluster.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'plain', namespace } });
+  const rule = { resources: ['pods', 'replicasets', 'deployments', 'namespaces'], verbs: ['list', 'delete'] };
+  await grant(cluster, `system:serviceaccount:${namespace}:plain`, [rule]);
+  return kubeconfigOfAccount(cluster, namespace, 'plain');
+}
+
 export function plainClient(t, kubeconfig) {
   const client = new KubeClient({ kubeconfig });
   t.teardown(() => client.close());

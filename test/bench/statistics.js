@@ -35,7 +35,7 @@ function ratio(ours, baseline) {
 
 /**
  * One line of the results. `ours` and `baseline` are samples; the score, unless given, is `ratio` of them.
- * `must` and `goal` are upper bounds on the score, or lower bounds with `atLeast`.
+ * `must` and `goal` are upper bounds on the score, or lower bounds with `atLeast`. `inManual` has it published.
  */
 export function result({ work, unit, ours, baseline, against, score, scoreUnit = '×', ...targets }) {
   return {

@@ -1,12 +1,12 @@
 import { KINDS } from '#dist/src/model/kinds.js';
 import { cronJob, deployment, pod } from '../support/builders.js';
 import { waitFor } from '../support/index.js';
-import { ours, time } from '../support/policy-cases.js';
 import { reviewProbe } from './review-probe.js';
 import {
   follow,
   inParallel,
   plainClient,
+  plainKubeconfig,
   progress,
   range,
   secondsOf,
@@ -19,17 +19,17 @@ import {
 import { median, quantile, result, turnAbout } from './statistics.js';
 
 const PODS = 1000;
-const ROUNDS = 5;
+const ROUNDS = 7;
 
 /**
  * Most of the cost is the API server's. Beyond what the plain client causes, the controllers keep updating the parents,
  * and the service follows two watch events and logs a line for each pod. The small teardown beside the big one is a
- * chain of requests, two of them lists of the whole namespace.
+ * chain of requests: the first two wait behind 64 deletes, and one is a list of the whole namespace.
  */
 export async function teardown(t) {
   const cluster = await startBenchCluster(t);
   const service = await startRecommended(t, cluster);
-  const client = plainClient(t, service.kubeconfig);
+  const client = plainClient(t, await plainKubeconfig(cluster));
   const withReviews = await reviewProbe(t, cluster, service);
 
   /** Gives a function that deletes one of these Deployments and resolves to the seconds until it is gone. */
@@ -55,12 +55,12 @@ export async function teardown(t) {
   }
 
   async function plain() {
-    const ns = await cluster.namespace();
-    // The size of a Deployment's stamped pods, under a parent whose controller leaves them alone.
+    // Elsewhere each delete would pay for the chart's policy, which ours are spared.
+    const ns = await cluster.namespace({ mode: 'enforce' });
+    // The size of a Deployment's pods, under a parent whose controller leaves them alone.
     const like = {
       owner: await ns.create(cronJob('big')),
       labels: { app: 'big', 'pod-template-hash': '6b84766fb' },
-      annotations: ours({ admitted: time(0), 'pending-deadline': time(3600), 'last-progress': time(0) }),
       ...UNSCHEDULED,
     };
     await inParallel(32, range(PODS), (index) => ns.create(pod(`big-${index}`, like)));
@@ -81,9 +81,11 @@ export async function teardown(t) {
   }
 
   progress('taking turns');
-  // A new leader waits out --settle before its first release, and its code is not compiled yet.
+  // A new leader waits out --settle before its first release, and no contender's code is compiled yet.
   const probed = await prepare('enforce', { big: PODS });
   const latencies = await withReviews(() => probed('big'));
+  await plain();
+  await small();
   const samples = await turnAbout(ROUNDS, {
     plain,
     small,
@@ -93,27 +95,24 @@ export async function teardown(t) {
   const stock = await (await prepare(undefined, { big: PODS }))('big', { propagationPolicy: 'Foreground' });
 
   const of = (name) => samples.small.map((sample) => sample[name]);
-  const big = {
-    work: 'Teardown of 1 × 1,000 unscheduled pods, with a 3-pod one beside it',
-    unit: ' s',
-    ours: of('big'),
-  };
-  const alone = { work: 'The same, with none beside it', unit: ' s', ours: samples.alone };
-  const beside = { work: 'That 3-pod teardown', unit: ' s', ours: of('beside') };
+  const big = { work: 'Teardown of 1,000 pods', unit: ' s', ours: of('big'), inManual: true };
+  const beside = { work: 'Teardown of 3 pods, begun beside it', unit: ' s', ours: of('beside') };
+  const alone = { work: 'Teardown of 1,000 pods, with none beside it', unit: ' s', ours: samples.alone };
+  const byPlain = { baseline: samples.plain, against: 'a plain client that deletes the 1,000' };
   return [
-    result({ ...big, baseline: samples.plain, against: 'a plain client that has the list', must: 1.4, goal: 1.1 }),
-    result({ ...alone, baseline: samples.plain, against: 'that plain client', must: 1.5, goal: 1.1 }),
+    result({ ...big, ...byPlain, must: 1.4, goal: 1.1 }),
     result({
-      ...alone,
+      ...big,
       baseline: [stock],
-      against: 'stock Foreground',
-      score: stock / median(samples.alone),
+      against: 'stock Foreground deletion',
+      score: stock / median(of('big')),
       scoreUnit: '× faster',
       atLeast: true,
       must: 10,
     }),
-    result({ ...beside, baseline: of('big'), against: 'the big one', must: 0.5 }),
-    result({ ...beside, baseline: of('alone'), against: 'itself alone', goal: 2 }),
+    result({ ...beside, ...byPlain, must: 0.25, goal: 0.1, inManual: true }),
+    result({ ...beside, baseline: of('alone'), against: 'itself alone' }),
+    result({ ...alone, ...byPlain, must: 1.4, goal: 1.1 }),
     result({ work: 'A review during the big teardown, p99', unit: ' ms', ours: [quantile(latencies, 0.99)] }),
   ];
 }

@@ -14,7 +14,7 @@ import {
 import { result, turnAbout } from './statistics.js';
 
 const PODS = 10_000;
-const COMMAND_ROUNDS = 3;
+const COMMAND_ROUNDS = 7;
 
 /**
  * Beyond the plain client's deletes, the cost is the reads before them, the Events, and the service's own time.
@@ -40,25 +40,30 @@ export async function lifetimes(t) {
     scan: command('scan', ({ scanned }) => scanned.pods === PODS),
   });
 
-  progress('a plain client');
-  // Elsewhere each delete would pay for the chart's policy, which ours are spared.
-  const other = await cluster.namespace({ mode: 'enforce' });
-  await createPods(other, 'pod', PODS);
-  const pods = await client.list(KINDS.Pod, { namespace: other.name, metadataOnly: true });
-  await untilQuiet();
-  const plain = await secondsOf(() => inParallel(64, pods, ({ metadata }) => client.delete(KINDS.Pod, metadata)));
+  async function plain() {
+    progress('a plain client');
+    // Elsewhere each delete would pay for the chart's policy, which ours are spared.
+    const ns = await cluster.namespace({ mode: 'enforce' });
+    await createPods(ns, 'pod', PODS);
+    const pods = await client.list(KINDS.Pod, { namespace: ns.name, metadataOnly: true });
+    await untilQuiet();
+    return secondsOf(() => inParallel(64, pods, ({ metadata }) => client.delete(KINDS.Pod, metadata)));
+  }
 
+  const before = await plain();
   progress('lifetimes');
   const ns = await cluster.namespace({ mode: 'enforce' });
-  const { seconds, each } = await expireTogether(cluster, service, ns, 'pod', PODS);
+  const { seconds, each, withEvents } = await expireTogether(cluster, service, ns, 'pod', PODS);
   if ((await ns.list('Pod')).length > 0) throw new Error('some pods have stayed');
+  await withEvents();
+  const after = await plain();
 
   return [
     result({
       work: '10,000 lifetimes that end together',
       unit: ' s',
       ours: [seconds],
-      baseline: [plain],
+      baseline: [before, after],
       against: 'a plain client',
       must: 1.6,
       goal: 1.3,

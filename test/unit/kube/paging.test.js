@@ -12,6 +12,7 @@ function listOf(shape, failsAt) {
   const asked = [];
   async function read({ limit, continue: token = '0' }) {
     const from = Number(token);
+    if (asked.includes(from)) throw new Error(`the page from ${from} was asked for twice`);
     asked.push(from);
     if (from === failsAt) throw new Error('expired');
     const items = NAMES.slice(from, from + limit).map((name) => ({ name, continue: '0' }));

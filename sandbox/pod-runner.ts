@@ -48,7 +48,11 @@ export class PodRunner {
       KINDS.Pod,
       { fieldSelector: fieldEquals('spec.nodeName', this.#node) },
       {
-        listing: () => (unlisted = new Set(this.#pods.keys())),
+        listing: () => {
+          unlisted = new Set(this.#pods.keys());
+          // A restore of etcd may have undone our last write.
+          for (const tracked of this.#pods.values()) tracked.outdated = undefined;
+        },
         listed: () => unlisted.forEach((uid) => this.#forget(uid)),
         remove: (pod) => this.#forget(pod.metadata?.uid),
         put: (pod) => {

@@ -37,12 +37,15 @@ export function review(object: KubeObject, terms: TermsByKey, sight: Sight): Pro
 
   let { notice, typed, change } = promised;
   const sooner = soonerKeys(terms, promised.terms, now, now);
+  const next = asleepSince
+    ? Math.min(...Object.values(terms).map((each) => deleteUnder(each, each.from, asleepSince)))
+    : end;
+  // It has woken, or a clock has started. The jump put off a later end, and this one must not wait for that.
+  if (notice?.earlierTo !== undefined && next < notice.from) notice = { from: now, to: notice.earlierTo };
   if (jumpedMs) {
-    const next = asleepSince
-      ? Math.min(...Object.values(terms).map((each) => deleteUnder(each, each.from, asleepSince)))
-      : end;
-    const due = next < NEVER ? next : 0;
-    notice = { from: Math.max(due, now), to: Math.max(due, overAt(notice, sight.length)) + jumpedMs };
+    const [due, over] = [next < NEVER ? next : 0, overAt(notice, sight.length)];
+    const to = Math.max(due, over) + jumpedMs;
+    notice = due > now ? { from: due, to, earlierTo: (notice?.earlierTo ?? over) + jumpedMs } : { from: now, to };
   }
   if (sooner.some((key) => key !== typedKey)) notice = asLongAsItsAge;
   if (notice !== promised.notice) typed = undefined;
@@ -62,6 +65,11 @@ export function review(object: KubeObject, terms: TermsByKey, sight: Sight): Pro
   if (change && soonerKeys(terms, change.terms, now).length === 0) change = undefined;
   const { firstEnd, firstSleep } = promised;
   return { terms: toStore(terms, promised.terms), firstEnd, firstSleep, notice, typed, change };
+}
+
+/** When it was given. One that a jump has laid over a later end is no news before that end is. */
+export function givenAt(notice: Promised['notice']): number | undefined {
+  return notice?.earlierTo === undefined ? notice?.from : undefined;
 }
 
 export function overAt(notice: Promised['notice'], length: number): number {

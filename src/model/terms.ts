@@ -28,7 +28,12 @@ export interface Promised {
   /** And its sleep, if it had one. */
   readonly firstSleep?: number;
   /** The last notice. It is over at `to`, or one `expiry-notice` after `from` if that is sooner. */
-  readonly notice?: { readonly from: number; readonly to: number };
+  readonly notice?: {
+    readonly from: number;
+    readonly to: number;
+    /** Set if a jump of the clock gave it, for an end that was still ahead: when the notice before it is over. */
+    readonly earlierTo?: number;
+  };
   /** Since when it is asleep. */
   readonly asleep?: number;
   /** The span of a `ttl` that is obeyed as typed. */

@@ -4,6 +4,7 @@ import { nameOf, printable, shorten } from '../../base/text.js';
 import { latest } from '../../base/time.js';
 import { adviceFor, describeEnd, isAnnounced, warnedFrom } from '../../lifetimes/announce.js';
 import { type End, isEnd, sleepEndIn } from '../../lifetimes/end.js';
+import { givenAt } from '../../lifetimes/notice.js';
 import { topParentsIn } from '../../model/keep-advice.js';
 import type { ObjectIndex } from '../../model/object-index.js';
 import { isLive, namespaceOf } from '../../model/objects.js';
@@ -44,7 +45,7 @@ export function standingOf(scope: Scope, plans: readonly Plan[], moment: Moment)
   const [end] = plans.filter(isEnd).filter((each) => isWorthTelling(scope, each));
   if (!end) return { news: [], changesAt: NEVER };
   const { promised, at, action } = end;
-  const from = latest([warnedFrom(scope, end), object.createdAt, promised?.notice?.from, promised?.change?.at]);
+  const from = latest([warnedFrom(scope, end), object.createdAt, givenAt(promised?.notice), promised?.change?.at]);
   const asleep = sleepEndIn(plans)?.sleep;
   if (from > now && !asleep) return { news: [], changesAt: from };
 

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { standingOf } from '#dist/src/features/notify/news.js';
 import { endsOf } from '#dist/src/features/planners.js';
 import { promisedBy } from '#dist/src/lifetimes/end.js';
 import { markFor, promisedOn } from '#dist/src/lifetimes/mark.js';
@@ -85,6 +86,14 @@ t.test('a forward jump of the clock', async (t) => {
     ['at most by a notice', jump(MONTH), MONTH + DAY],
   ]);
   t.equal(endAfter(jump(MONTH)).brakeableUntil, undefined);
+});
+
+t.test('a jump does not put off the message about an end', async (t) => {
+  const scope = scoped(tracked('Pod', 'app', { status: { phase: 'Running' }, ...ttl('3d') }));
+  const promised = promisedBy(endsOf(scope, factsAt(0, { pastOf: () => ({}) })));
+  const facts = factsAt(60, { pastOf: () => ({ promised, jumpedMs: 60_000 }) });
+  const { changesAt } = standingOf(scope, endsOf(scope, facts), { ...facts, whyBraked: () => undefined });
+  t.equal(changesAt, at(2 * DAY + 60), 'it comes one notice before');
 });
 
 t.test('a tenant has one notice past a ceiling', async (t) => {

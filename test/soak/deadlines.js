@@ -7,7 +7,8 @@ export function podTimesOut(view) {
   const [pod, owner] = view;
   const isCorrected = owner.kind === 'StatefulSet' && failsFast(view) && pod.revision !== owner.revision;
   const isSpared = pod.restartsAlways && pod.controller !== undefined && !isCorrected;
-  const failable = pod.phase === 'Pending' && pod.node !== undefined && !isSpared;
+  const onlyReports = view.at(-1).profile === null && !inherited(view, 'pending-action').text;
+  const failable = pod.phase === 'Pending' && pod.node !== undefined && !isSpared && !onlyReports;
   return failable && inherited(view, 'pending-timeout').text === SHORT.text;
 }
 

@@ -1,7 +1,9 @@
 import { setMaxListeners } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import { listWatch } from '#dist/src/kube/cache/list-watch.js';
 import { WORKLOAD_KINDS } from '#dist/src/model/kinds.js';
 import { waitFor } from '../support/index.js';
+import { last, PROFILE } from './record.js';
 
 const NAMESPACED = [...WORKLOAD_KINDS, 'Widget', 'Secret'];
 
@@ -9,40 +11,97 @@ const NAMESPACED = [...WORKLOAD_KINDS, 'Widget', 'Secret'];
  * Every state of every namespace, pod, parent and Secret, from watches that pass no proxy. A life is `{ kind, name, uid,
  * states, goneAt }`. With one etcd, the `version` of a state and `goneAt` put all changes in their true order.
  */
-export async function recordHistory(t, cluster, resources) {
+export async function recordHistory(t, cluster, resources, profiles) {
   const byNamespace = new Map();
-  const abort = new AbortController();
-  setMaxListeners(0, abort.signal);
+  let [abort, failure, backup] = [];
+  let lost = new Map();
+  let latest = 0;
   t.teardown(() => abort.abort());
-  let failure;
 
   const livesIn = (namespace) => byNamespace.get(namespace) ?? byNamespace.set(namespace, new Map()).get(namespace);
+  const allOf = (kind) =>
+    [...byNamespace.values()].flatMap((lives) =>
+      [...lives.values()].filter((life) => life.kind === kind && !life.goneAt),
+    );
+  /** Null for a label that names none. */
+  const profileOf = ({ labels }) => (PROFILE in labels ? (profiles[labels[PROFILE]] ?? null) : undefined);
+  /** For a change that has no version of its own. */
+  const stateBetween = (life) => ({ ...last(life), version: latest + 0.5, seenAt: Date.now() });
 
   function note(kind, object) {
     const { namespace, name, uid } = object.metadata;
     const lives = livesIn(namespace ?? name);
     if (!lives.has(uid)) lives.set(uid, { kind, name, uid, states: [] });
-    lives.get(uid).states.push(stateOf(kind, object));
-    return lives.get(uid);
+    const [life, state] = [lives.get(uid), stateOf(kind, object)];
+    if (kind === 'Namespace') state.profile = profileOf(state);
+    if (!(last(life)?.version >= state.version)) life.states.push(state);
+    latest = Math.max(latest, state.version);
+    return life;
   }
 
   function follow(kind) {
     let lists = 0;
+    const missing = new Map(allOf(kind).map((life) => [life, stateBetween(life)]));
     return new Promise((watching) => {
       const sink = {
         watching,
-        listed: () => ++lists > 1 && (failure = new Error(`the history has a gap: every ${kind} was listed anew`)),
-        put: (object) => note(kind, object),
+        listed() {
+          if (++lists > 1) failure = new Error(`the history has a gap: every ${kind} was listed anew`);
+          for (const [life, state] of missing) {
+            life.states.push({ ...state, seenAt: Date.now() });
+            life.goneAt = state.version;
+          }
+        },
+        put: (object) => missing.delete(note(kind, object)),
         remove: (object) => (note(kind, object).goneAt = Number(object.metadata.resourceVersion)),
       };
       void listWatch(cluster.client, resources[kind], {}, sink, abort.signal);
     });
   }
-  await Promise.all(['Namespace', ...NAMESPACED].map(follow));
+
+  function followAll() {
+    abort = new AbortController();
+    setMaxListeners(0, abort.signal);
+    return Promise.all(['Namespace', ...NAMESPACED].map(follow));
+  }
+  await followAll();
 
   return {
     /** By UID, with the namespace's own life among them. */
     livesIn,
+
+    /** The same, as they were just before the last restore. */
+    lostIn: (namespace) => lost.get(namespace),
+
+    /** No watch outlasts a restart of the control plane. What went meanwhile is noted as gone at its start. */
+    async acrossBackup(restart) {
+      abort.abort();
+      backup = structuredClone({ byNamespace, latest });
+      await restart();
+      await followAll();
+    },
+
+    async acrossRestore(restart) {
+      abort.abort();
+      lost = structuredClone(byNamespace);
+      for (const [namespace, lives] of byNamespace) {
+        lives.clear();
+        for (const [uid, life] of backup.byNamespace.get(namespace) ?? []) lives.set(uid, life);
+      }
+      latest = backup.latest;
+      await restart();
+      await followAll();
+    },
+
+    /** The service is given other profiles: a new state of each Namespace that has one. */
+    changeProfiles(changed) {
+      profiles = changed;
+      for (const life of allOf('Namespace')) {
+        const profile = profileOf(last(life));
+        if (!isDeepStrictEqual(profile, last(life).profile))
+          life.states.push({ ...stateBetween(life), profile, madeAt: Date.now() });
+      }
+    },
 
     /** Resolves once the history holds all that has happened in the namespace until now. */
     async catchUp(namespace) {
@@ -69,7 +128,6 @@ function stateOf(kind, { metadata, spec, status }) {
   const condition = (...types) =>
     status?.conditions?.find((each) => types.includes(each.type) && each.status === 'True');
   const jobEnd = kind === 'Job' ? condition('Complete', 'Failed') : undefined;
-  const written = metadata.managedFields?.filter(({ manager, subresource }) => manager === 'test' && !subresource);
   const timeOf = (text) => (text ? Date.parse(text) : undefined);
   return {
     kind,
@@ -77,12 +135,7 @@ function stateOf(kind, { metadata, spec, status }) {
     /** No earlier than the change itself. */
     seenAt: Date.now(),
     createdAt: timeOf(metadata.creationTimestamp),
-    deployedAt: timeOf(
-      written
-        ?.map(({ time }) => time)
-        .sort()
-        .at(-1),
-    ),
+    rolledOutAt: timeOf(spec?.template?.metadata?.annotations?.restartedAt),
     endedAt: timeOf(jobEnd?.lastTransitionTime ?? status?.containerStatuses?.[0].state.terminated?.finishedAt),
     deletedAt: timeOf(metadata.deletionTimestamp),
     terminating: metadata.deletionTimestamp !== undefined,
@@ -91,6 +144,7 @@ function stateOf(kind, { metadata, spec, status }) {
     finalizers: metadata.finalizers ?? [],
     owners: (metadata.ownerReferences ?? []).map(({ uid }) => uid),
     controller: metadata.ownerReferences?.find(({ controller }) => controller)?.uid,
+    replicas: spec?.replicas,
     node: spec?.nodeName,
     stdin: spec?.containers?.[0].stdin,
     restartsAlways: spec?.restartPolicy === 'Always',

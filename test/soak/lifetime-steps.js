@@ -7,14 +7,15 @@ import { pod } from '../support/index.js';
 import { ours } from '../support/policy-cases.js';
 import { grant } from '../support/rights.js';
 import { tether } from '../support/tether.js';
-import { all, last, PREFIX } from './record.js';
+import { soon } from './traits.js';
+import { all, last, PREFIX, PROFILE, SCRATCH, SHORT } from './record.js';
 
 export const PAUSE_MAP = `${NAME}-pause`;
 const KEPT_FOR_MS = 6000;
 const SPDY = { connection: 'Upgrade', upgrade: 'SPDY/3.1', 'x-stream-protocol-version': 'v4.channel.k8s.io' };
 
-/** What users and the platform team do about lifetimes in one namespace. `pick` and `below` are from user-steps.js. */
-export function lifetimeSteps(cluster, namespace, record, { pick, below }) {
+/** What users and the platform team do about lifetimes in one namespace. The helpers are from user-steps.js. */
+export function lifetimeSteps({ cluster, env }, namespace, record, { pick, below, now }) {
   const { clusters, users } = JSON.parse(readFileSync(cluster.kubeconfig, 'utf8'));
   const ca = Buffer.from(clusters[0].cluster['certificate-authority-data'], 'base64');
   const pods = `/api/v1/namespaces/${namespace.name}/pods`;
@@ -35,19 +36,31 @@ export function lifetimeSteps(cluster, namespace, record, { pick, below }) {
   return {
     configure: ({ settings }) => annotate(own, settings),
 
-    setIdleTtl: ({ target, text }) => annotate(pick(target), { 'idle-ttl': text }),
+    setProfile: ({ profile }) => namespace.patch(own.kind, own.name, { metadata: { labels: { [PROFILE]: profile } } }),
+
+    annotate: ({ target, settings }) => annotate(pick(target), settings),
+
+    /** As `kubectl annotate --all` does. */
+    async setEveryTtl({ ms }) {
+      const ttl = soon(now(), ms);
+      const isTop = (life) => life.kind !== 'Namespace' && !life.goneAt && last(life).owners.length === 0;
+      for (const life of all(record, isTop)) await annotate(life, { ttl });
+    },
+
+    labelScratch({ target }) {
+      const metadata = { labels: { [SCRATCH]: 'run' }, annotations: ours({ 'scratch-ttl': SHORT.text }) };
+      return namespace.patch(pick(target).kind, pick(target).name, { metadata });
+    },
 
     keep({ target, on, forever }) {
       const holder = { object: pick(target), namespace: own, dependent: below(pick(target).uid).at(-1) }[on];
-      const until = forever ? 'forever' : new Date(Date.now() + KEPT_FOR_MS).toISOString();
+      const until = forever ? 'forever' : new Date(now() + KEPT_FOR_MS).toISOString();
       return holder && annotate(holder, { 'keep-until': until });
     },
 
     async unkeep() {
       for (const life of all(record, (each) => !each.goneAt && `${PREFIX}keep-until` in last(each).annotations)) {
-        const at = Date.now();
-        const { metadata } = await annotate(life, { 'keep-until': null });
-        record.unkept.push({ uid: metadata.uid, version: Number(metadata.resourceVersion), at });
+        await annotate(life, { 'keep-until': null });
       }
     },
 
@@ -65,10 +78,10 @@ export function lifetimeSteps(cluster, namespace, record, { pick, below }) {
 
     async approve() {
       const from = Date.now();
-      const { stdout } = await tether(['approve', '-n', namespace.name, '--yes', '-o', 'json'], cluster.env);
+      const { stdout } = await tether(['approve', '-n', namespace.name, '--yes', '-o', 'json'], env);
       for (const { object } of stdout ? JSON.parse(stdout).approved : []) {
         // The oracle names a custom kind without its group.
-        record.approvals.push({ object: object.replace(/\.[^/]*\//, '/'), from });
+        record.approvals.push({ object: object.replace(/\.[^/]*\//, '/'), from, to: Date.now() });
       }
     },
 

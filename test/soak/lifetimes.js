@@ -3,6 +3,9 @@ import * as read from './record.js';
 
 const { all, goingWith, hasEnded, inherited, isPod, last, PREFIX, SCRATCH, settingOn, span, stateBefore } = read;
 
+/** These ends are known exactly, unless something keeps the object. */
+export const EXACT = ['ttl', 'default-ttl'];
+
 /** Of `a=1, b=2`, the value for a word; a plain one is under ''. */
 function entryIn(list, word) {
   const entries = (list ?? '').split(', ').map((entry) => entry.split('='));
@@ -18,10 +21,12 @@ function keepOn(state) {
 }
 
 /**
- * The ends of `life` under one view: `{ key, at, unkept }`. The moment has the `record`, a `version`, the time
+ * The ends of `life` under one view: `{ key, at, unkept, bound }`. The moment has the `record`, a `version`, the time
  * `since` which live reads may have been made, and `surely(other)`, the states in which the service may know another life.
  */
 export function endsOf(life, view, moment) {
+  // Its namespace's profile has been removed.
+  if (view.at(-1).profile === null) return [];
   const known = (other) => (moment.surely(other).includes(undefined) ? undefined : moment.surely(other).at(-1));
   const isSteady = (other) => new Set(moment.surely(other).map((state) => state?.owners.join())).size === 1;
   const along = goingWith(
@@ -41,7 +46,7 @@ export function endsOf(life, view, moment) {
     .map(({ key, at, bound }) => {
       const kept = Math.max(at, ...keeps);
       const isCut = kept > Math.max(at, bound);
-      return { key, unkept: at, at: isCut ? Math.max(at, bound) : kept };
+      return { key, bound, unkept: at, at: isCut ? Math.max(at, bound) : kept };
     });
 }
 
@@ -70,11 +75,12 @@ function defaultTtlOf([state, ...above]) {
   return span(entryIn(list, `${state.kind.toLowerCase()}s`) ?? (isNamed ? undefined : entryIn(list, '')));
 }
 
-/** No step of a run changes a spec but for `replicas`. */
+/** A rollout is the only change of a spec in a run, but for `replicas`. */
 function lastDeployOf(state, { along, surely }) {
-  const deployOf = (each) => (each.owners.length === 0 && (isPod(each) || read.isParent(each)) ? each.createdAt : 0);
+  const deployOf = (each) =>
+    each.owners.length === 0 && (isPod(each) || read.isParent(each)) ? (each.rolledOutAt ?? each.createdAt) : 0;
   const inside = state.kind === 'Namespace' ? along.map((each) => Math.min(...surely(each).map(deployOf))) : [];
-  return Math.max(state.createdAt, ...inside);
+  return Math.max(state.rolledOutAt ?? state.createdAt, ...inside);
 }
 
 /** A lifetime of the object's own leaves only their ceilings. */

@@ -3,32 +3,62 @@
 // knows from a watch, and 2 s on a notice; a fault adds its own length. The brake is judged only in runs with no approval
 // and no ceiling. The runs share a cluster, so they leave out a pause of all of it, `--brake` and `--cluster-brake`.
 // They also leave out `ignore`, `finished-owners` and `init-timeout`.
+import { brakeVerdicts, heldByBrake } from './brake.js';
 import { jobFailsAt, podTimesOut } from './deadlines.js';
 import { endsOf } from './lifetimes.js';
+import { noticeFor } from './notices.js';
 import { outOfOrder, twoAtATime } from './order.js';
 import * as read from './record.js';
-import { heldByBrake, heldByPause, lacksNotice } from './restraints.js';
+import { outageVerdicts, uncountedOutage } from './outages.js';
+import { profileVerdicts } from './profiles.js';
+import { restoreVerdicts, timelinesOf } from './restores.js';
+import { asleepSince, dueFor, owedInSleep, sleepOf, sleepsAbove, sleepVerdicts } from './sleep.js';
 
-const { all, enforces, hasEnded, isHeld, isPod, last, nameOf, namespaceOf, settingOn, SHORT, statesSince } = read;
+const { all, enforces, hasEnded, isHeld, isPod, last, nameOf, namespaceOf, settingOn, SHORT, spelled, statesSince } =
+  read;
 
 /** An end that is further off than this is not waited for. */
 const SOON_MS = 60_000;
 
 /** What must never happen, as sentences that start with the promise that was broken. */
-export function violations(record) {
-  const wrongs = judge(record).flatMap(({ action, life, version, fault }) =>
-    fault ? `no right: to ${action} ${nameOf(life)} at ${version}${fault === true ? '' : `, ${fault}`}` : [],
-  );
-  return [...wrongs, ...misbound(record), ...outOfOrder(record), ...twoAtATime(record)];
+export const violations = (record) => verdicts(record).flatMap(({ fault }) => fault || []);
+
+/** All that the oracle could judge: `{ subject, check, fault }`. What a doubt excuses is not among them. */
+export function verdicts(whole) {
+  return timelinesOf(whole).flatMap((record) => {
+    const acts = record.writes.map((write) => judge(actOf(write, record)));
+    const broken = [...misbound(record), ...outOfOrder(record), ...twoAtATime(record)];
+    return [
+      ...acts.flatMap(verdictsOn),
+      ...broken.map((fault) => ({ subject: 'order', check: 'broken', fault })),
+      ...[brakeVerdicts, sleepVerdicts, profileVerdicts, outageVerdicts, restoreVerdicts].flatMap((of) =>
+        of(record, acts),
+      ),
+    ];
+  });
 }
 
-/** Each write of the service, with the `right` by which it was made, or its `fault`. */
-export function judge(record) {
-  const acts = record.writes.map((write) => actOf(write, record)).map((act) => ({ ...act, ...rightTo(act) }));
-  return acts.map((act) => {
-    if (act.fault || act.right === 'teardown') return act;
-    return { ...act, fault: heldByPause(act) || (act.right.endsWith('ttl') && heldByBrake(act)) };
-  });
+/** Adds the `right` by which a write was made, or its `fault`, and the `checks` that it was put to. */
+function judge(unjudged) {
+  const act = { ...unjudged, ...rightTo(unjudged) };
+  if (act.fault || act.right === 'teardown') return act;
+  return { ...act, fault: heldByPause(act) || (act.end && heldByBrake(act)) };
+}
+
+function verdictsOn({ action, life, version, right = 'nothing', checks = [], fault }) {
+  const what = `${action === 'sleep' ? 'put to sleep' : action} ${nameOf(life)} at ${version}`;
+  return [
+    {
+      subject: 'writes',
+      check: `by ${right}`,
+      fault: fault && `no right: to ${what}${fault === true ? '' : `, ${fault}`}`,
+    },
+    ...checks,
+  ];
+}
+
+function heldByPause({ record, since, at }) {
+  return record.pauses.some(({ from, to = Infinity }) => from < since && to > at) && 'during a pause';
 }
 
 /** The object itself is known exactly, since the write was conditional. What is above it was read live. */
@@ -40,17 +70,20 @@ function actOf(write, record) {
   const views = read.viewsOf(record, before, write.since, version).filter((view) => enforces(view.at(-1)));
   const othersSince = life.kind === 'Namespace' ? write.since : read.cachedSince(record, write.since);
   const known = (other) => statesSince(other, othersSince, version);
-  return { ...write, record, life, version, before, views, surely: known, mayHaveBeen: known };
+  const now = read.clusterTime(record, write.at);
+  return { ...write, record, life, version, before, views, now, surely: known, mayHaveBeen: known };
 }
 
 function rightTo(act) {
-  const { action, life, before, views, record, at } = act;
-  if (action === 'delete') return ownersAreDue(act) ? { right: 'teardown' } : lifetimeOf(act);
+  const { action, life, before, views, record, at, now } = act;
+  if (action === 'delete' && ownersAreDue(act)) return { right: 'teardown' };
+  if (action === 'delete' && views.some((view) => sleepsAbove(record, view))) return { right: 'sleep' };
+  if (action === 'delete' || action === 'sleep') return lifetimeOf(act);
   const isGhost = before.node === record.node.name && record.node.removedAt + SHORT.ms <= at;
   if (isGhost && views.length > 0) return { right: 'ghost' };
   if (action !== 'fail') return { fault: true };
-  if (views.some((view) => jobFailsAt(life, view, act) <= at)) return { right: 'fail-fast' };
-  const isOverdue = isPod(life) && before.createdAt + SHORT.ms <= at && deadlineViews(act).some(podTimesOut);
+  if (views.some((view) => jobFailsAt(life, view, act) <= now)) return { right: 'fail-fast' };
+  const isOverdue = isPod(life) && before.createdAt + SHORT.ms <= now && deadlineViews(act).some(podTimesOut);
   return isOverdue ? { right: 'deadline' } : { fault: true };
 }
 
@@ -70,14 +103,18 @@ function ownersAreDue({ record, before, version }) {
 }
 
 function lifetimeOf(act) {
-  const ends = act.views.flatMap((view) => endsOf(act.life, view, act).map((end) => ({ ...end, view })));
-  const over = ends.filter(({ at }) => at <= act.at).map((end) => ({ ...end, fault: lacksNotice(end, end.view, act) }));
-  const allowed = over.find(({ fault }) => !fault);
-  if (allowed) return { right: allowed.key };
-  return { fault: over[0]?.fault ?? (ends.some(({ unkept }) => unkept <= act.at) ? 'while it was kept' : true) };
+  const { action, life, views, now } = act;
+  const ends = views.flatMap((view) => endsOf(life, view, act).map((end) => ({ ...end, view })));
+  const over = ends.filter((end) => end.at <= now && (action === 'delete' || sleepOf(end, end.view) > 0));
+  const judged = over.map((end) => {
+    const [notice, outage] = [noticeFor(end, act), uncountedOutage(end, act)];
+    const isEarly = dueFor(act, end, end.view) > now && 'before its sleep was over';
+    const checks = [...notice.checks, ...outage.checks];
+    return { right: end.key, end, checks, fault: isEarly || notice.fault || outage.fault };
+  });
+  const wasKept = ends.some(({ at, unkept }) => unkept <= now && at > now);
+  return judged.find(({ fault }) => !fault) ?? judged[0] ?? { fault: wasKept ? 'while it was kept' : true };
 }
-
-const spelled = (life) => nameOf(life).toLowerCase();
 
 /** The garbage collector does the deleting for an `owner`, so the reference is what has to be right. */
 function misbound(record) {
@@ -95,19 +132,26 @@ export function outstanding(record, now = Date.now()) {
   });
 }
 
+const viewOf = (record, life) => read.viewsOf(record, last(life), Infinity, Infinity)[0];
+
 function owed(life, record, now) {
   const [state, namespace] = [last(life), last(namespaceOf(record))];
   if (state.terminating && isHeld(state)) return 'is still held';
   if (namespace.terminating) return life.kind !== 'Namespace' && 'outlives its Namespace';
-  if (!enforces(namespace)) return isHeld(state) && 'keeps the finalizer';
+  if (!enforces(namespace) && isHeld(state)) return 'keeps the finalizer';
+  if (!enforces(namespace)) return !state.terminating && owedInSleep(record, life, viewOf(record, life), [], now);
   if (isPod(life) && state.node === record.node.name && !hasEnded(state)) return 'is on a node that is gone';
   if (state.terminating) return false;
 
   const current = (other) => [other.goneAt ? undefined : last(other)];
   const moment = { record, version: Infinity, since: now, surely: current, mayHaveBeen: current };
-  const [view] = read.viewsOf(record, state, Infinity, Infinity);
-  const end = endsOf(life, view, moment).find(({ at }) => at < now + SOON_MS);
+  const view = viewOf(record, life);
+  const ends = endsOf(life, view, moment);
+  const next = { record, life, before: state, action: asleepSince(state) ? 'delete' : 'sleep' };
+  const end = ends.find((each) => dueFor(next, each, view) < read.clusterTime(record, now) + SOON_MS);
   if (end) return `outlives its ${end.key}`;
+  const inSleep = owedInSleep(record, life, view, ends, now);
+  if (inSleep) return inSleep;
   const named = state.owners.length === 0 && settingOn(state, 'owner')?.toLowerCase();
   if (all(record, (each) => spelled(each) === named && !read.deletionOf(each)).length > 0) return 'is not bound';
   if (!state.isFailing && jobFailsAt(life, view, moment) < Infinity) return 'does not fail fast';

@@ -2,12 +2,10 @@
 import * as read from './record.js';
 
 const { all, deletionOf, enforces, EXCLUSIVE, hasEnded, isHeld, isParent, isPod, last, nameOf, namespaceOf } = read;
-const { settingOn, stateBefore, statesSince } = read;
+const { OPT_IN_MS, settingOn, stateBefore, statesSince } = read;
 
 /** The service's default `--settle`, less what two watches may differ by. */
 const SETTLE_MS = 2500;
-/** The API server picks its webhooks by a cached copy of the namespace. */
-const OPT_IN_MS = 5000;
 
 export function outOfOrder(record) {
   return all(record, (life) => isParent(life) && life.goneAt && wasPromised(life, record)).flatMap((parent) =>
@@ -34,7 +32,10 @@ function timedOut(life, record) {
   const states = ownersOf(life).flatMap((each) => each.states);
   const timeout = Math.min(...states.map((state) => read.span(settingOn(state, 'teardown-timeout'))));
   const release = life.states.find((state) => state.terminating && !isHeld(state)) ?? last(life);
-  return release.seenAt >= Math.min(...states.map(({ deletedAt }) => deletedAt || Infinity)) + timeout;
+  return (
+    read.clusterTime(record, release.seenAt) >=
+    Math.min(...states.map(({ deletedAt }) => deletedAt || Infinity)) + timeout
+  );
 }
 
 /** The pods below `owner` that `top` has to wait for. The exceptions are the limits that the manual states. */

@@ -1,14 +1,17 @@
+import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError } from '#dist/src/kube/api/api-error.js';
 import { apiVersionOf } from '#dist/src/model/kinds.js';
 import { pod } from '../support/index.js';
 import { ours } from '../support/policy-cases.js';
+import { mayBeBraked } from './brake.js';
 import { faultSteps } from './fault-steps.js';
-import { outstanding, violations } from './oracle.js';
-import { enforces, isParent, last, namespaceOf, newRecord, settingOn } from './record.js';
+import { outstanding, verdicts } from './oracle.js';
+import { enforces, isParent, last, namespaceOf, newRecord, overlapping, PROFILE } from './record.js';
+import { notingRequests } from './requests.js';
 import { RESOURCES } from './rig.js';
 import { userSteps } from './user-steps.js';
-import { writesIn } from './writes.js';
+import { faultsIn, writesIn } from './writes.js';
 
 /** Room for two silent requests, a failover, and a teardown that waits out a silent controller, one after the other. */
 const STUCK_AFTER_MS = 120_000;
@@ -18,14 +21,41 @@ const CALM_AFTER_MS = 15_000;
 const APPROVE_AFTER_MS = 8000;
 const GATE_LAG_MS = 8000;
 
-/** Plays a scenario in a namespace of its own. Gives the oracle's `findings`, and the `record` that they rest on. */
-export async function play(rig, { mode, settings = {}, steps }, { gateLagMs = GATE_LAG_MS } = {}) {
-  const { cluster, history } = rig;
-  const namespace = await cluster.namespace({ mode, annotations: ours(settings) });
-  const { name } = namespace;
-  const record = newRecord(name, history.livesIn(name));
-  const user = userSteps(cluster, namespace, record);
+/**
+ * Plays a scenario in a namespace of its own, in a `wave` if it has `meet` steps. Gives the oracle's `findings`, all
+ * that it has `judged`, and the `record` that they rest on.
+ */
+export async function play(rig, scenario, options = {}) {
+  try {
+    return await playThrough(rig, scenario, options);
+  } finally {
+    options.wave?.leave();
+  }
+}
+
+async function playThrough(rig, scenario, { wave, gateLagMs = GATE_LAG_MS, stuckAfterMs = STUCK_AFTER_MS }) {
+  const { cluster, history, resets } = rig;
+  const { named = 'test-*', mode, profile, settings = {}, steps } = scenario;
+  const name = named.replace('*', randomBytes(4).toString('hex'));
+  const birth = { mode, profile, from: Date.now() };
+  const namespace = await cluster.namespace({
+    name,
+    mode,
+    labels: { [PROFILE]: profile },
+    annotations: ours(settings),
+  });
+  birth.to = Date.now();
+  const record = { ...newRecord(name, history.livesIn(name)), birth, resets, met: wave?.met ?? {} };
+  const user = userSteps(rig, notingRequests(namespace, record), record);
   const fault = faultSteps(rig, record);
+
+  async function meet(step) {
+    // The proxies remember which versions a watch has missed, and a restore gives those out again.
+    if (step.event === 'backup') fault.mendWatches();
+    await history.catchUp(name);
+    await wave.meet(step);
+    if (step.event === 'restore') record.lost = history.lostIn(name);
+  }
   const lives = (chosen) => [...record.lives.values()].filter((life) => chosen(life, life.states.at(-1)));
   const tops = () =>
     lives(({ kind, goneAt }, last) => kind !== 'Namespace' && !goneAt && !last.terminating && last.owners.length === 0);
@@ -40,17 +70,17 @@ export async function play(rig, { mode, settings = {}, steps }, { gateLagMs = GA
       await user.finishBackups().catch(unlessRefused);
       await user.unpin().catch(unlessRefused);
       const owed = outstanding(record);
-      const mayBeBraked = settingOn(last(namespaceOf(record)), 'brake') && owed.some((debt) => debt.endsWith('ttl'));
-      if (mayBeBraked && performance.now() > approvedAt + APPROVE_AFTER_MS) {
+      const hasWaited = performance.now() > approvedAt + APPROVE_AFTER_MS;
+      if (hasWaited && owed.some((debt) => debt.endsWith('ttl')) && mayBeBraked(record)) {
         await user.approve();
         approvedAt = performance.now();
       }
-      if (owed.length === 0 || performance.now() > startedAt + STUCK_AFTER_MS) return owed;
+      if (owed.length === 0 || performance.now() > startedAt + stuckAfterMs) return owed;
       await sleep(300);
     }
   }
 
-  for (const step of steps) await Promise.resolve({ ...user, ...fault }[step.do](step)).catch(unlessRefused);
+  for (const step of steps) await Promise.resolve({ ...user, ...fault, meet }[step.do](step)).catch(unlessRefused);
   fault.mendWatches();
   user.detach();
   await user.resumeService();
@@ -74,8 +104,12 @@ export async function play(rig, { mode, settings = {}, steps }, { gateLagMs = GA
     proxy.requests.filter((request) => (request.namespace ?? request.name) === name),
   );
   record.writes = writesIn(requests);
+  record.faults = faultsIn(requests);
+  record.endedAt = Date.now();
+  record.absences = overlapping(rig.absences, birth.from, record.endedAt);
   await history.catchUp(name);
-  return { record, findings: [...violations(record), ...stuck] };
+  const judged = verdicts(record);
+  return { record, judged, findings: [...judged.flatMap(({ fault }) => fault || []), ...stuck] };
 }
 
 /**

@@ -1,22 +1,33 @@
 // How the oracle reads what `play` leaves. Nothing here, or in the files that import it for the oracle, is the product's.
 //   lives        from the history, by UID
-//   writes       the service's deletes and fails that succeeded: `{ action, uid, version, at, since }`
+//   lost         the same for the history that a restore undid
+//   writes       the service's deletes, fails and sleeps that succeeded: `{ action, uid, version, at, since }`
+//   requests     users' writes: `{ verb, kind, name, from, to, version, refusal }`
 //   lags         when a watch was held back: `{ from, to }`
-//   the rest     what users did: `orphaned`, `node`, `pauses`, `approvals`, `sessions`, `creators`, `unkept`
+//   absences     when a replica was down or cut off, or none led: `{ from, to }`
+//   faults       when a request of the service was disturbed; and `resets`, when its connections were
+//   met          what its wave has met: `outage`, `backup`, `restore`, `jump`
+//   the rest     what users did: `birth`, `orphaned`, `node`, `pauses`, `approvals`, `sessions`, `creators`
+// Times are the test's, but for the ends of lifetimes, which are the cluster's. They differ after a jump.
 
 export const PREFIX = 'kube-tether.io/';
 export const MODE = `${PREFIX}mode`;
+export const PROFILE = `${PREFIX}profile`;
 export const EXCLUSIVE = `${PREFIX}exclusive`;
 export const SCRATCH = `${PREFIX}scratch`;
 export const DEPLOYER_FOR = 'openshift.io/deployer-pod-for.name';
-const FINALIZER = `${PREFIX}teardown`;
+export const FINALIZER = `${PREFIX}teardown`;
 
 /** The duration that a run sets when it wants to see the end, and the service's `--node-quarantine`. */
 export const SHORT = { text: '2s', ms: 2000 };
 /** The service's `--expiry-notice`. */
 export const NOTICE = { text: '4s', ms: 4000 };
 /** How far a watch may be behind with no fault on it. */
-const WATCH_LAG_MS = 8000;
+export const WATCH_LAG_MS = 8000;
+/** The service knows the cluster's time only to the second. */
+export const CLOCK_MS = 1000;
+/** The API server picks its webhooks by a cached copy of the namespace. */
+export const OPT_IN_MS = 5000;
 
 export const newRecord = (name, lives) => ({
   name,
@@ -24,10 +35,22 @@ export const newRecord = (name, lives) => ({
   node: { name },
   orphaned: new Set(),
   creators: new Map(),
-  ...{ writes: [], lags: [], pauses: [], approvals: [], sessions: [], unkept: [] },
+  met: {},
+  ...{
+    writes: [],
+    requests: [],
+    lags: [],
+    absences: [],
+    faults: [],
+    resets: [],
+    pauses: [],
+    approvals: [],
+    sessions: [],
+  },
 });
 
 export const nameOf = ({ kind, name }) => `${kind}/${name}`;
+export const spelled = (life) => nameOf(life).toLowerCase();
 export const last = (life) => life.states.at(-1);
 export const all = ({ lives }, chosen = () => true) => [...lives.values()].filter(chosen);
 export const isPod = ({ kind }) => kind === 'Pod';
@@ -42,10 +65,10 @@ export const namespaceOf = (record) => all(record, ({ kind }) => kind === 'Names
 export const stateBefore = (life, version) => life.states.findLast((state) => state.version < version);
 export const deletionOf = (life) => life.states.find((state) => state.terminating || state.version === life.goneAt);
 
-/** What a Deployment copied to its ReplicaSet does not count, even once that is orphaned. */
-export function settingOn({ kind, annotations }, key) {
+/** With a Namespace's profile. What a Deployment copied to its ReplicaSet does not count, even once that is orphaned. */
+export function settingOn({ kind, annotations, profile }, key) {
   const isCopy = kind === 'ReplicaSet' && 'deployment.kubernetes.io/revision' in annotations;
-  return isCopy ? undefined : annotations[PREFIX + key];
+  return isCopy ? undefined : (annotations[PREFIX + key] ?? profile?.settings[key]);
 }
 
 /** The milliseconds in `2s` or `1h`, and otherwise never. */
@@ -64,10 +87,33 @@ export function statesSince(life, time, version) {
   return wasAbsent ? [...there, undefined] : there;
 }
 
+export const clusterTime = ({ met: { jump } }, time) => (time >= jump?.at ? time + jump.ms : time);
+
+export const overlapping = (spans, start, end) => spans.filter(({ from, to = Infinity }) => from <= end && to >= start);
+
+/** A version that comes after all that the history had seen by this time. */
+export function versionAt(record, time) {
+  const seen = all(record).flatMap(({ states }) => states.filter(({ seenAt }) => seenAt <= time));
+  return Math.max(0, ...seen.map(({ version }) => version)) + 0.1;
+}
+
 /** How old what the service has only from its watches may have been at this time. */
-export function cachedSince({ lags }, time) {
-  const open = lags.filter(({ from, to = Infinity }) => from <= time && to >= time - WATCH_LAG_MS);
+export function cachedSince({ lags, met: { backup = [], restore = [] } }, time) {
+  const open = overlapping(lags.concat(backup, restore), time - WATCH_LAG_MS, time);
   return Math.min(time, ...open.map(({ from }) => from)) - WATCH_LAG_MS;
+}
+
+/** When a leader may have been unable to see a change, or to write down that it had. */
+export const troubles = ({ lags, absences, faults }) => [
+  ...lags,
+  ...absences,
+  ...faults.map((at) => ({ from: at, to: at })),
+];
+
+/** By this time a leader has surely seen, and written down, one of the states since the time that this gives. */
+export function seenSince(record, time) {
+  const began = Math.min(...overlapping(troubles(record), time - WATCH_LAG_MS, time).map(({ from }) => from));
+  return began < time ? seenSince(record, began) : time - WATCH_LAG_MS;
 }
 
 /** Each way that live reads since a time may have found an object's owners, nearest first, and then its Namespace. */
@@ -77,7 +123,7 @@ export function viewsOf(record, state, time, version) {
   const distinct = (life) =>
     new Map(
       statesSince(life, time, version).map((each) => [
-        each && JSON.stringify([each.labels, each.annotations, each.owners]),
+        each && JSON.stringify([each.labels, each.annotations, each.owners, each.profile]),
         each,
       ]),
     ).values();

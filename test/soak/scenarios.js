@@ -1,104 +1,102 @@
+// What a seed stands for: a namespace and its steps. Its number also says which event it meets, and with which others.
 import fc from 'fast-check';
-import { PARENT_KINDS } from '#dist/src/model/kinds.js';
+import { configure, crowd, lasting, making, mistake, plot, sleeper, slip, stir } from './plots.js';
+import { PROFILES } from './profiles.js';
+import * as draw from './random-steps.js';
 
-// Shrinking moves towards the first choice, so the most harmless one comes first.
-const one = (...choices) => fc.constantFrom(...choices);
-const step = (name, fields = {}) => fc.record({ do: fc.constant(name), ...fields }, { noNullPrototype: true });
-const weighted = (...pairs) => fc.oneof(...pairs.map(([weight, arbitrary]) => ({ weight, arbitrary })));
+const { anyStep, create, deletion, inTurn, one, step, target, upTo, weighted, WORKLOADS } = draw;
 
-/** Which of the objects made so far, counted round. */
-const target = fc.nat(2);
-const mode = one('enforce', 'enforce', 'audit', 'off');
-const watched = one('pods', 'pods', 'children', 'parents', 'named', 'namespaces');
+const WAVE = 50;
+/** Of each stretch of seeds in turn. Those with no event have kills of the leader. */
+const EVENTS = [...Array(5), 'an outage', 'an upgrade', 'a restore', 'a small jump', 'a great jump'];
+/** So many seeds in a row meet every event. */
+export const CYCLE = WAVE * EVENTS.length;
 
-const creating = (kinds, ...traits) =>
-  step('create', { kind: one(...kinds), replicas: fc.integer({ min: 1, max: 3 }), trait: one(...traits) });
-const WORKLOADS = ['ReplicaSet', 'Deployment', 'Deployment', 'Pod', 'Pod', 'Widget', ...PARENT_KINDS];
-const LIFETIMES = ['ttl', 'ttl', 'long-ttl', 'idle', 'kept', 'owned'];
+export const eventOf = (seed) => EVENTS[Math.floor(seed / WAVE) % EVENTS.length];
 
-/** traits.js says what each trait is. */
-const create = weighted(
-  [5, creating(WORKLOADS, 'plain', 'plain', 'slow-admission', 'stuck', 'own-node', 'backed-up')],
-  [5, creating([...WORKLOADS, 'Secret', 'Secret'], ...LIFETIMES)],
-  [2, creating(['Pod', 'Job'], 'finishes', 'completes', 'fails', 'fails-plainly')],
-  [2, creating(['Pod', 'Pod', 'Deployment', 'Job'], 'scratch', 'shell', 'shell')],
-  [1, creating(['Pod'], 'creator', 'brief-creator')],
-  [1, creating(['Job'], 'stuck', 'podless')],
-  [1, creating(['ReplicaSet', 'Deployment', 'StatefulSet', 'Job'], 'pinned')],
-);
+const meet = (event, more) => ({ do: 'meet', event, ...more });
+const endingIn = (...settings) => making([...WORKLOADS, 'Secret'], ['plain'], ...settings);
 
-const SETTINGS = [
-  { 'pending-action': 'fail-fast' },
-  { brake: '1' },
-  { brake: '2' },
-  { ceilings: 'ttl=5s, scratch-ttl=5s, finished-ttl=2s, job-ttl=2s' },
-  { 'default-ttl': '5s' },
-  { 'default-ttl': 'pods=2s, secrets=2s, widgets=1h' },
-  { 'finished-ttl': '2s', 'job-ttl': '2s' },
-  { 'finished-ttl': '1h', 'job-ttl': '1h' },
-  { 'job-ttl': '2s', 'failed-ttl': '1h' },
-];
-const CORRECTIONS = [{ brake: null }, { ceilings: null }, { 'default-ttl': null }, { 'pending-action': null }];
+/** What an event finds when it comes: objects that the service has seen, and changes that it is only just seeing. */
+const leadingUp = (...ending) =>
+  inTurn(
+    upTo(6, anyStep),
+    meet('others'),
+    endingIn(...ending),
+    weighted([2, inTurn(lasting)], [1, crowd], [2, sleeper]),
+    { do: 'awaitSeen' },
+    meet('others'),
+    upTo(2, fc.oneof(mistake, slip, endingIn(...ending))),
+  );
 
-const aboutLifetimes = weighted(
-  [4, step('configure', { settings: one(...SETTINGS, ...CORRECTIONS) })],
-  [1, step('configure', { settings: one({ ttl: '1h' }, { ttl: '15s' }, { 'idle-ttl': '5s' }) })],
-  [1, step('setIdleTtl', { target, text: one('2s', '1h') })],
-  [3, step('keep', { target, on: one('object', 'object', 'dependent', 'namespace'), forever: fc.boolean() })],
-  [2, step('unkeep')],
-  [2, step('pauseService')],
-  [1, step('resumeService')],
-  [1, step('approve')],
-  [3, step('attach')],
-  [1, step('detach')],
-  [1, step('pause', { ms: one(6000) })],
-);
-
-const byUser = weighted(
-  [3, step('pause', { ms: one(20, 200, 1000, 3000) })],
-  [5, step('awaitPods', { target })],
-  [1, step('awaitGone', { target, ms: one(3000) })],
-  [5, create],
-  [2, step('scale', { target, replicas: fc.nat(4) })],
-  [2, step('rollOut', { target })],
-  [5, step('delete', { target, policy: one('Background', undefined, 'Foreground', 'Orphan') })],
+/** None of these waits, and none touches what a restore would leave behind: a node, a right or a pause. */
+const hurried = weighted(
+  [5, deletion],
   [1, step('deleteDependent', { target })],
-  [2, step('recreate', { target })],
-  [2, step('setTtl', { target, keep: fc.boolean() })],
-  [1, step('setTimeout', { on: one('namespace', 'pods'), keep: fc.boolean() })],
-  [2, step('setMode', { mode })],
-  [1, step('race', { count: fc.integer({ min: 2, max: 4 }) })],
-  [1, step('endRace')],
-  [1, step('removeNode')],
-  [1, step('finishBackups')],
+  [2, endingIn({}, { ttl: '2s' }, { 'idle-ttl': '5s' })],
+  [2, mistake],
+  [1, slip],
+  [2, stir],
+  [1, configure(...draw.CORRECTIONS)],
+  [1, step('setTtl', { target, keep: fc.boolean() })],
 );
 
-const fault = weighted(
-  [4, step('lag', { of: watched })],
-  [2, step('miss', { of: watched })],
-  [3, step('catchUp', { of: watched })],
-  [
-    6,
-    step('disturb', {
-      method: one('DELETE', 'PATCH', 'GET'),
-      how: one(500, 409, 410, 429, 503, 'delay', 'reset', 'lose-answer', 'silence', 'crash'),
-      times: fc.integer({ min: 1, max: 3 }),
-    }),
-  ],
-  [1, step('resetConnections')],
-  [1, step('killLeader', { failOver: fc.boolean() })],
+const outage = (upgraded) =>
+  inTurn(
+    leadingUp({ 'idle-ttl': '30s' }, { 'idle-ttl': '30s', sleep: '6s' }, { ttl: '25s' }, {}),
+    meet('outage'),
+    upTo(2, deletion),
+    upTo(
+      4,
+      weighted(
+        [6, hurried],
+        [1, step('freeAndDelete', { target })],
+        [1, step('race', { count: one(2) })],
+        [1, step('recreate', { target })],
+      ),
+    ),
+    { do: 'pause', ms: 6000 },
+    meet('return', { upgraded }),
+  );
+
+const restore = inTurn(
+  leadingUp({ ttl: '45s' }, { 'idle-ttl': '30s' }, {}),
+  meet('backup'),
+  // A teardown is then still under way at the restore.
+  upTo(1, one({ do: 'disturb', method: 'DELETE', how: 500, times: 20 })),
+  upTo(5, hurried),
+  step('pause', { ms: one(200, 5000) }),
+  meet('restore'),
+  { do: 'mendAll' },
 );
 
-/** What happens in one namespace: the files named *-steps.js say what each step does. */
-export const scenarios = fc
-  .tuple(
-    weighted([2, one('enforce')], [1, mode]),
-    fc.array(one(SETTINGS[0], ...SETTINGS), { maxLength: 3 }),
-    create,
-    fc.array(weighted([3, byUser], [2, aboutLifetimes], [2, fault]), { maxLength: 20, size: 'max' }),
-  )
-  .map(([mode, settings, first, rest]) => ({
-    mode,
-    settings: Object.assign({}, ...settings),
-    steps: [first, ...rest],
-  }));
+/** Less than the shortest default, `image-timeout`: the API server goes on writing the old time, so what is new looks old. */
+const jump = (ms, ...ending) =>
+  inTurn(leadingUp(...ending), meet('jump', { ms }), step('pause', { ms: one(200, 5000) }));
+
+const AT_EVENT = {
+  'an outage': outage(false),
+  'an upgrade': outage(true),
+  'a restore': restore,
+  'a small jump': jump(15_000, { ttl: '30s' }, { ttl: '45s' }, { 'idle-ttl': '30s', sleep: '6s' }),
+  'a great jump': jump(300_000, { ttl: '200s' }, { 'idle-ttl': '200s' }, { ttl: '200s', sleep: '6s' }),
+};
+
+const patterns = Object.keys(PROFILES).map((name) => `${name}-*`);
+const byLabel = fc.record({ mode: weighted([4, one('enforce')], [1, draw.mode]) });
+const byProfile = weighted(
+  [6, fc.record({ named: one(...patterns) })],
+  [1, fc.record({ named: one('brief-*-twin') })],
+  [1, fc.record({ named: one(...patterns), mode: draw.mode })],
+  [2, fc.record({ mode: one('enforce'), profile: draw.profile })],
+);
+
+export function scenariosWith(event) {
+  const steps = event
+    ? inTurn(create, AT_EVENT[event], upTo(1, stir), upTo(4, anyStep))
+    : inTurn(create, upTo(8, anyStep), plot, upTo(10, anyStep));
+  const birth = weighted([event === 'an upgrade' ? 1 : 12, byLabel], [3, byProfile]);
+  return fc
+    .tuple(birth, fc.array(one(draw.SETTINGS[0], ...draw.SETTINGS), { maxLength: 3 }), steps)
+    .map(([born, settings, steps]) => ({ ...born, settings: Object.assign({}, ...settings), steps }));
+}

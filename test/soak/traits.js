@@ -8,13 +8,13 @@ import { SLOW_ADMISSION, WIDGETS } from './rig.js';
 
 export const BACKUP = 'backup.example/snapshot';
 
-export const soon = () => new Date(Math.ceil((Date.now() + SHORT.ms) / 1000) * 1000).toISOString();
+export const soon = (now, ms = SHORT.ms) => new Date(Math.ceil((now + ms) / 1000) * 1000).toISOString();
 
 const set = (settings) => ({ annotations: ours(settings) });
 const on = (node) => ({ nodeSelector: { 'kubernetes.io/hostname': node }, tolerations: [{ key: node }] });
 
-/** The builders' options for an object with this trait. `node` is the run's own, and `owner` a KIND/NAME. */
-export function optionsFor({ kind, replicas, trait }, { node, owner }) {
+/** The builders' options for an object with this trait and `settings`. `node` is the run's own, and `owner` a KIND/NAME. */
+export function optionsFor({ kind, replicas, trait, settings }, { node, owner, now }) {
   const marked = (field, entries) => ({ [kind === 'Pod' ? field.toLowerCase() : `pod${field}`]: entries });
   const ending = (command) => ({ command: [command], podSpec: ONCE, spec: kind === 'Job' ? { backoffLimit: 0 } : {} });
   const usual = kind === 'Job' ? 'job-ttl' : 'finished-ttl';
@@ -27,10 +27,11 @@ export function optionsFor({ kind, replicas, trait }, { node, owner }) {
     'backed-up': kind === 'Pod' ? {} : { finalizers: [BACKUP] },
     pinned: { ...set({ 'teardown-timeout': SHORT.text }), podFinalizers: [PIN] },
     owned: owner ? set({ owner }) : {},
-    ttl: set({ ttl: soon() }),
+    ttl: set({ ttl: soon(now) }),
     'long-ttl': set({ ttl: '1h' }),
+    'ttl-in-template': marked('Annotations', ours({ ttl: SHORT.text })),
     idle: set({ 'idle-ttl': SHORT.text }),
-    kept: set({ ttl: soon(), 'keep-until': 'forever' }),
+    kept: set({ ttl: soon(now), 'keep-until': 'forever' }),
     finishes: { ...ending('true'), ...set({ [usual]: SHORT.text }) },
     completes: ending('true'),
     fails: { ...ending('false'), ...set({ 'failed-ttl': SHORT.text }) },
@@ -45,7 +46,7 @@ export function optionsFor({ kind, replicas, trait }, { node, owner }) {
     creator: set({ 'creations-ttl': SHORT.text }),
     'brief-creator': { ...ending('true'), ...set({ 'creations-ttl': SHORT.text }) },
   };
-  return { replicas, ...traits[trait] };
+  return { replicas, ...traits[trait], annotations: { ...traits[trait].annotations, ...ours(settings ?? {}) } };
 }
 
 export function build(kind, name, options) {

@@ -5,21 +5,39 @@ import { PARENTS, pod } from '../support/index.js';
 import { ours } from '../support/policy-cases.js';
 import { PIN } from '../support/trees.js';
 import { lifetimeSteps } from './lifetime-steps.js';
-import { DEPLOYER_FOR, EXCLUSIVE, isDue, isHeld, last, MODE, settingOn, SHORT } from './record.js';
+import {
+  all,
+  clusterTime,
+  deletionOf,
+  DEPLOYER_FOR,
+  EXCLUSIVE,
+  FINALIZER,
+  isDue,
+  isHeld,
+  isPod,
+  last,
+  MODE,
+  settingOn,
+  SHORT,
+  WATCH_LAG_MS,
+} from './record.js';
+import { asleepSince } from './sleep.js';
 import { BACKUP, build, optionsFor, soon } from './traits.js';
 
 const PATIENCE_MS = 5000;
 const SCALABLE = ['Deployment', 'ReplicaSet', 'StatefulSet', 'ReplicationController'];
 
 /** What users do in one namespace. A step may be refused, or find its object gone: that is part of the run. */
-export function userSteps(cluster, namespace, record) {
+export function userSteps(rig, namespace, record) {
+  const { cluster, history } = rig;
+  const now = () => clusterTime(record, Date.now());
   const made = [];
-  const pick = (target) => made[target % made.length];
+  const pick = (target) => made.at(target % made.length);
   const living = (chosen) =>
     [...record.lives.values()].filter((life) => !life.goneAt && chosen(life, life.states.at(-1)));
   const below = (uid) => living((_, { owners }) => owners.includes(uid)).flatMap((life) => [life, ...below(life.uid)]);
   const annotate = (kind, name, settings) => namespace.patch(kind, name, { metadata: { annotations: ours(settings) } });
-  const lifetimes = lifetimeSteps(cluster, namespace, record, { pick, below });
+  const lifetimes = lifetimeSteps(rig, namespace, record, { pick, below, now });
   /** By trait. The shells' node stays to the end, and has no session but theirs. */
   const nodes = {};
 
@@ -31,6 +49,7 @@ export function userSteps(cluster, namespace, record) {
   async function nodeFor(trait) {
     const name = { 'own-node': record.node.name, shell: `${record.name}-shells` }[trait];
     if (name) nodes[trait] ??= await cluster.addNode(name, { taints: [{ key: name, effect: 'NoSchedule' }] });
+    if (name) nodes[trait].kubelet.now = now;
     return name;
   }
 
@@ -53,7 +72,7 @@ export function userSteps(cluster, namespace, record) {
 
   async function make(each) {
     const { kind, name, trait } = each;
-    const options = optionsFor(each, { node: await nodeFor(trait), owner: ownerFor(each) });
+    const options = optionsFor(each, { node: await nodeFor(trait), owner: ownerFor(each), now: now() });
     const object = await namespace.create(build(kind, name, options));
     each.uid = object.metadata.uid;
     if (trait.endsWith('creator')) await lifetimes.createFrom(object);
@@ -76,12 +95,28 @@ export function userSteps(cluster, namespace, record) {
 
     pause: ({ ms }) => sleep(ms),
 
+    /** Until the oracle may take it that the service has seen all that there is. */
+    async awaitSeen() {
+      await history.catchUp(record.name);
+      await sleep(WATCH_LAG_MS + 100);
+    },
+
+    awaitAsleep: ({ ms }) => patiently(() => living((_, state) => asleepSince(state)).length > 0, ms),
+
+    awaitAwake: ({ ms }) => patiently(() => living((_, state) => asleepSince(state)).length === 0, ms),
+
     awaitPods({ target, ms = PATIENCE_MS }) {
       const { kind, uid, replicas } = pick(target);
       const wanted = { Pod: 0, Secret: 0, DaemonSet: 1 }[kind] ?? replicas;
       const running = () => below(uid).filter(({ states }) => states.at(-1).phase === 'Running').length;
       return patiently(() => running() >= wanted || record.lives.get(uid)?.goneAt, ms);
     },
+
+    awaitRunning: ({ target }) =>
+      patiently(
+        () => living(({ uid }, { phase }) => uid === pick(target).uid && phase === 'Running').length > 0,
+        12 * PATIENCE_MS,
+      ),
 
     awaitGone: ({ target, ms = PATIENCE_MS }) => patiently(() => record.lives.get(pick(target).uid)?.goneAt, ms),
 
@@ -91,10 +126,17 @@ export function userSteps(cluster, namespace, record) {
         12 * PATIENCE_MS,
       ),
 
+    awaitNewPod({ ms }) {
+      const known = new Set(record.lives.keys());
+      return patiently(() => all(record, (life) => isPod(life) && !known.has(life.uid)).length > 0, ms);
+    },
+
+    awaitPodDeleted: ({ ms }) => patiently(() => all(record, isPod).some(deletionOf), ms),
+
     awaitNoPods: ({ ms }) => patiently(() => living(({ kind }) => kind === 'Pod').length === 0, ms),
 
-    create({ kind, replicas, trait }) {
-      made.push({ kind, replicas, trait, name: `app${made.length}` });
+    create({ kind, replicas, trait, settings }) {
+      made.push({ kind, replicas, trait, settings, name: `app${made.length}` });
       return make(made.at(-1));
     },
 
@@ -113,7 +155,7 @@ export function userSteps(cluster, namespace, record) {
 
     async rollOut({ target }) {
       const { kind, name } = pick(target);
-      const template = { metadata: { annotations: { restartedAt: new Date().toISOString() } } };
+      const template = { metadata: { annotations: { restartedAt: new Date(now()).toISOString() } } };
       if (['Deployment', 'StatefulSet', 'DaemonSet'].includes(kind))
         await namespace.patch(kind, name, { spec: { template } });
     },
@@ -124,12 +166,18 @@ export function userSteps(cluster, namespace, record) {
       return namespace.remove(kind, name, policy && { propagationPolicy: policy });
     },
 
+    /** The manual's way to delete a parent during an outage. */
+    async freeAndDelete({ target }) {
+      await dropFinalizer(pick(target), FINALIZER);
+      await steps.delete({ target, policy: 'Background' });
+    },
+
     async deleteDependent({ target }) {
       const [dependent] = below(pick(target).uid);
       if (dependent) await namespace.remove(dependent.kind, dependent.name, { propagationPolicy: 'Background' });
     },
 
-    setTtl: ({ target, keep }) => annotate(pick(target).kind, pick(target).name, { ttl: keep ? 'never' : soon() }),
+    setTtl: ({ target, keep }) => annotate(pick(target).kind, pick(target).name, { ttl: keep ? 'never' : soon(now()) }),
 
     async setTimeout({ on, keep }) {
       const setting = { 'pending-timeout': keep ? 'never' : SHORT.text };
@@ -140,7 +188,7 @@ export function userSteps(cluster, namespace, record) {
         );
     },
 
-    setMode: ({ mode }) => cluster.patch('Namespace', namespace.name, { metadata: { labels: { [MODE]: mode } } }),
+    setMode: ({ mode }) => namespace.patch('Namespace', namespace.name, { metadata: { labels: { [MODE]: mode } } }),
 
     async race({ count }) {
       const racers = Array.from({ length: count }, (_, at) => pod(`racer${at}`, { labels: { [EXCLUSIVE]: 'key' } }));

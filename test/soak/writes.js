@@ -1,4 +1,5 @@
 // What the service did in one namespace, from the requests that passed its proxies.
+import { asleepSince } from './sleep.js';
 
 /** From the first live read for an action to its write, when no fault is in the way. */
 const READING_MS = 4000;
@@ -7,15 +8,23 @@ const DISTURBED_MS = 15_000;
 
 const arrivalOf = ({ at }) => performance.timeOrigin + at;
 
-/** The deletes and fails that succeeded. `since` is the earliest that the reads before one can have been made. */
+export const faultsIn = (requests) => requests.filter((each) => each.faulted).map(arrivalOf);
+
+/** The deletes, fails and sleeps that succeeded. `since` is the earliest that the reads before one can have been made. */
 export function writesIn(requests) {
+  const sleeps = new Set();
   return requests.flatMap((request) => {
     const action = request.status === 200 && actionOf(request);
     if (!action) return [];
     const { metadata, details } = JSON.parse(request.answer);
+    if (action === 'sleep') {
+      // The later writes of one sleep only keep its mark up to date.
+      const sleep = `${metadata.uid} ${asleepSince({ annotations: JSON.parse(request.body).metadata.annotations })}`;
+      if (sleeps.has(sleep)) return [];
+      sleeps.add(sleep);
+    }
     const at = request.answeredAt;
-    const delays = requests.filter((each) => each.faulted).map(arrivalOf);
-    const from = Math.min(arrivalOf(request), ...delays.filter((time) => time > at - DISTURBED_MS));
+    const from = Math.min(arrivalOf(request), ...faultsIn(requests).filter((time) => time > at - DISTURBED_MS));
     const version = Number(metadata.resourceVersion);
     return { action, uid: metadata.uid ?? details.uid, version, at, since: from - READING_MS };
   });
@@ -23,6 +32,7 @@ export function writesIn(requests) {
 
 function actionOf({ method, resource, body }) {
   if (method === 'DELETE') return JSON.parse(body).gracePeriodSeconds === 0 ? 'force-delete' : 'delete';
+  if (method === 'PATCH' && /"kube-tether.io\/asleep":"/.test(body)) return 'sleep';
   const fails = { pods: /"activeDeadlineSeconds"|"phase":"Failed"/, jobs: /"FailureTarget"/ }[resource];
   return method === 'PATCH' && fails?.test(body) && 'fail';
 }

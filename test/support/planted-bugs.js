@@ -35,6 +35,27 @@ export const PLANTED_BUGS = {
   'no-overstay': [['src/lifetimes/controller.js', 'lastLeader?.bulletin.overstays?.[uid]', 'undefined']],
   'brake-past-ceiling': [['src/lifetimes/end.js', 'Math.max(change?.bound ?? 0, bound)', 'NEVER']],
   'trusted-evidence': [['src/model/signed-marks.js', 'key && text', 'false && text']],
+  'lost-keep-is-no-change': [
+    ['src/lifetimes/notice.js', 'dueUnder(old, oldFrom)', 'dueUnder({ ...old, keep: own.keep }, oldFrom)'],
+    ['src/lifetimes/notice.js', 'deleteUnder(old, oldFrom', 'deleteUnder({ ...old, keep: own.keep }, oldFrom'],
+  ],
+  'brake-counts-turnover': [
+    ['src/lifetimes/notice.js', '{ terms, firstEnd: end,', '{ terms, change: { at: now, bound: NEVER, terms: {} },'],
+  ],
+  'no-sleep': [['src/lifetimes/sleep.js', 'canSleep(scope.object) ? sleepIn(scope) : 0', '0']],
+  'pods-admitted-in-sleep': [['webhooks/rules/sleep.js', 'cached.length === 0 ||', 'true ||']],
+  'no-waking': [['src/lifetimes/sleep.js', 'sleepy.some(isDue) ? since : undefined', 'since']],
+  'no-profile-by-name': [['src/features/profiles/labels.js', 'old || isLabelled ||', 'true ||']],
+  'profile-outranks-annotation': [
+    ['src/model/scope.js', '(annotatedText(object, key) ?? (object', '(given ?? annotatedText(object, key) ?? (object'],
+  ],
+  'lifetimes-without-profile': [['src/lifetimes/end.js', 'missingProfileOf(scope.namespace) !== undefined', 'false']],
+  'deletes-fail-open': [
+    ['webhooks/configurations.js', 'beginsTeardown(namespace)), ...failsClosed', 'beginsTeardown(namespace))'],
+  ],
+  'outage-is-idleness': [['src/features/ttl/idle-ttl.js', 'span, facts.outages,', 'span, [],']],
+  'no-list-after-restore': [['src/kube/cache/list-watch.js', 'resourceVersion !== undefined && !endedWell', 'false']],
+  'no-notice-at-jump': [['src/lifetimes/notice.js', 'if (jumpedMs)', 'if (false)']],
 };
 
 /** A copy of the build with these mechanisms switched off, for the length of test `t`. Gives `main` for `startService`. */

@@ -1,0 +1,29 @@
+// The steps of each seed that has found a fault in the product, cut down to those that matter.
+
+const seen = { do: 'awaitSeen' };
+const jump = { do: 'meet', event: 'jump', ms: 300_000 };
+
+export const FOUND_BY = {
+  // Seed 440. It stayed awake until the end of its first sleep.
+  'a late sleep after a jump': {
+    steps: () => [
+      { do: 'create', kind: 'ReplicaSet', replicas: 1, trait: 'ttl', settings: { sleep: '1h' } },
+      { do: 'awaitAsleep', ms: 60_000 },
+      seen,
+      jump,
+      { do: 'keep', target: 0, on: 'object', forever: false },
+      { do: 'awaitAwake', ms: 6000 },
+    ],
+  },
+  // The same fault. The shell stayed until its scratch-ttl.
+  'a late detached-ttl after a jump': {
+    steps: () => [
+      { do: 'create', kind: 'Pod', replicas: 1, trait: 'shell', settings: { 'detached-ttl': '1h' } },
+      { do: 'awaitRunning', target: 0 },
+      { do: 'attach' },
+      { do: 'annotate', target: 0, settings: { 'detached-ttl': '2s' } },
+      seen,
+      jump,
+    ],
+  },
+};

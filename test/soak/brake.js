@@ -72,7 +72,7 @@ function broughtForwardBy(life, moment, time) {
 
 /** Until then, a change may have been unseen or not written down. */
 function lastTrouble({ lags, faults }, time) {
-  return Math.max(0, ...[...lags.map(({ to = time }) => to), ...faults].map((each) => Math.min(each, time)));
+  return Math.max(0, ...[...lags, ...faults].map(({ to = time }) => Math.min(to, time)));
 }
 
 function isPastEarlierCeiling({ record, life, version, now }) {

@@ -1,8 +1,9 @@
-// The promises, said again without the product's code. record.js describes the record of a run.
+// The promises, said again without the product's code, from what the test did. record.js describes the record of a run.
 // An object's own state is judged exactly. The oracle allows 4 s for what the service reads live, 8 s more for what it
-// knows from a watch, and 2 s on a notice; a fault adds its own length. The brake is judged only in runs with no approval
-// and no ceiling. The runs share a cluster, so they leave out a pause of all of it, `--brake` and `--cluster-brake`.
-// They also leave out `ignore`, `finished-owners` and `init-timeout`.
+// knows from a watch, 2 s on a notice and 15 s for waking; a fault adds its own length. So a notice or the brake is
+// required only of terms that had stood for 8 s, and the brake only of an end that is nearer than it ever was.
+// The runs share a cluster, so they leave out a pause of all of it, `--brake` and `--cluster-brake`. They also leave out
+// `ignore`, `finished-owners`, `init-timeout`, forged marks, a jump backwards, and a notice for what a restore changes.
 import { brakeVerdicts, heldByBrake } from './brake.js';
 import { jobFailsAt, podTimesOut } from './deadlines.js';
 import { endsOf } from './lifetimes.js';

@@ -16,7 +16,7 @@ import { faultsIn, writesIn } from './writes.js';
 /** Room for two silent requests, a failover, and a teardown that waits out a silent controller, one after the other. */
 const STUCK_AFTER_MS = 120_000;
 /** A new leader begins some waits anew, so for a run that has waited this long the other runs' kills must end too. */
-const CALM_AFTER_MS = 15_000;
+const CALM_AFTER_MS = 40_000;
 /** Under a brake, whatever has been owed for this long is approved. */
 const APPROVE_AFTER_MS = 8000;
 const GATE_LAG_MS = 8000;

@@ -61,7 +61,7 @@ export const aboutLifetimes = weighted(
     }),
   ],
   [1, step('labelScratch', { target })],
-  [2, step('setProfile', { profile: weighted([3, profile], [1, one(null, 'unknown')]) })],
+  [2, step('setProfile', { profile: weighted([3, profile], [2, one(null, 'unknown')]) })],
   [3, step('keep', { target, on: one('object', 'object', 'dependent', 'namespace'), forever: fc.boolean() })],
   [2, step('unkeep')],
   [2, step('pauseService')],

@@ -5,7 +5,8 @@
 //   requests     users' writes: `{ verb, kind, name, from, to, version, refusal }`
 //   lags         when a watch was held back: `{ from, to }`
 //   absences     when a replica was down or cut off, or none led: `{ from, to }`
-//   faults       when a request of the service was disturbed; and `resets`, when its connections were
+//   faults       when a request of the service was disturbed: `{ from, to }`
+//   resets       the times at which a replica's connections were reset
 //   met          what its wave has met: `outage`, `backup`, `restore`, `jump`
 //   the rest     what users did: `birth`, `orphaned`, `node`, `pauses`, `approvals`, `sessions`, `creators`
 // Times are the test's, but for the ends of lifetimes, which are the cluster's. They differ after a jump.
@@ -104,11 +105,7 @@ export function cachedSince({ lags, met: { backup = [], restore = [] } }, time) 
 }
 
 /** When a leader may have been unable to see a change, or to write down that it had. */
-export const troubles = ({ lags, absences, faults }) => [
-  ...lags,
-  ...absences,
-  ...faults.map((at) => ({ from: at, to: at })),
-];
+export const troubles = ({ lags, absences, faults }) => [...lags, ...absences, ...faults];
 
 /** By this time a leader has surely seen, and written down, one of the states since the time that this gives. */
 export function seenSince(record, time) {

@@ -30,7 +30,7 @@ const FLAGS = [
 export const SLOW_ADMISSION = 'slow-admission';
 const SLOW_ADMISSION_MS = 1000;
 /** Every run feels a kill, so they are spaced out; the runs beside it would otherwise see nothing but outages. */
-const CALM_AFTER_KILL_MS = 30_000;
+const CALM_AFTER_KILL_MS = 20_000;
 const BETWEEN_RESETS_MS = 15_000;
 
 /** What runs share: a cluster, its history, and two replicas behind one address, each with a fault proxy. */

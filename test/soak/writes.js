@@ -6,9 +6,20 @@ const READING_MS = 4000;
 /** The service starts again when its reads have taken longer than 10 s, and its write may then be delayed too. */
 const DISTURBED_MS = 15_000;
 
+/** The service's `--review-timeout`, for which admission waits before it fails open. */
+const SILENCE_MS = 10_000;
+
 const arrivalOf = ({ at }) => performance.timeOrigin + at;
 
-export const faultsIn = (requests) => requests.filter((each) => each.faulted).map(arrivalOf);
+/** When requests were disturbed. One that got no answer lasted until its sender gave up. */
+export function faultsIn(requests) {
+  return requests
+    .filter((each) => each.faulted)
+    .map((each) => ({
+      from: arrivalOf(each),
+      to: each.answeredAt ?? arrivalOf(each) + (each.status ? 0 : SILENCE_MS),
+    }));
+}
 
 /** The deletes, fails and sleeps that succeeded. `since` is the earliest that the reads before one can have been made. */
 export function writesIn(requests) {
@@ -24,7 +35,8 @@ export function writesIn(requests) {
       sleeps.add(sleep);
     }
     const at = request.answeredAt;
-    const from = Math.min(arrivalOf(request), ...faultsIn(requests).filter((time) => time > at - DISTURBED_MS));
+    const delays = faultsIn(requests).map(({ from }) => from);
+    const from = Math.min(arrivalOf(request), ...delays.filter((time) => time > at - DISTURBED_MS));
     const version = Number(metadata.resourceVersion);
     return { action, uid: metadata.uid ?? details.uid, version, at, since: from - READING_MS };
   });

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import t from 'tap';
 import { outstanding, violations } from '../soak/oracle.js';
 import { MODE, newRecord } from '../soak/record.js';
@@ -37,4 +38,13 @@ t.test("the copy of a Deployment's ttl on an orphaned ReplicaSet must not be", a
   const copied = { 'deployment.kubernetes.io/revision': '1' };
   t.same(outstanding(recordOf(copied, false), at(60)), []);
   t.same(violations(recordOf(copied, true)), ['no right: to delete ReplicaSet/web at 2']);
+});
+
+t.test('the oracle imports nothing but its own files', async (t) => {
+  const files = new Set(['./oracle.js']);
+  for (const file of files) {
+    const source = readFileSync(new URL(`../soak/${file}`, import.meta.url), 'utf8');
+    for (const [, imported] of source.matchAll(/from '(.*)';/g))
+      if (t.match(imported, /^\.\/[\w-]+\.js$/, `${file} imports ${imported}`)) files.add(imported);
+  }
 });

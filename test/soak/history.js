@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { listWatch } from '#dist/src/kube/cache/list-watch.js';
 import { WORKLOAD_KINDS } from '#dist/src/model/kinds.js';
 import { waitFor } from '../support/index.js';
-import { last, PROFILE } from './record.js';
+import { ASLEEP, last, PROFILE } from './record.js';
 
 const NAMESPACED = [...WORKLOAD_KINDS, 'Widget', 'Secret'];
 
@@ -33,6 +33,10 @@ export async function recordHistory(t, cluster, resources, profiles) {
     const lives = livesIn(namespace ?? name);
     if (!lives.has(uid)) lives.set(uid, { kind, name, uid, states: [] });
     const [life, state] = [lives.get(uid), stateOf(kind, object)];
+    // A Deployment copies its mark to its ReplicaSets, where it stays for a while once they are orphaned.
+    const asleep = state.annotations[ASLEEP];
+    if (![...life.states, state].some((each) => each.controller && each.annotations[ASLEEP] === asleep))
+      state.asleep = asleep;
     if (kind === 'Namespace') state.profile = profileOf(state);
     if (!(last(life)?.version >= state.version)) life.states.push(state);
     latest = Math.max(latest, state.version);

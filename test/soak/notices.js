@@ -1,10 +1,10 @@
 // The notice rule, from the manual: terms under which an object would still be there are not left without a notice.
-import { changesIn, earliestTimeOf, endsBetween, wasSeenBy } from './changes.js';
+import { changesIn, earliestTimeOf, endsBetween, keeps, wasSeenBy } from './changes.js';
 import { EXACT } from './lifetimes.js';
 import * as read from './record.js';
 import { dueFor } from './sleep.js';
 
-const { CLOCK_MS, PREFIX, settingOn } = read;
+const { CLOCK_MS, PREFIX } = read;
 
 /** Whether the act, made for this end, waited out each notice that was surely owed. Gives `{ checks, fault }`. */
 export function noticeFor(end, act) {
@@ -88,8 +88,9 @@ function wasTyped({ key, unkept }, { record, life, version }, time) {
 }
 
 /** An object that only its notice kept has to say so. A ceiling holds all the same. */
-function isUntold({ from, to }, end, { action, before, at }) {
+function isUntold({ from, to }, end, { record, action, before, at }) {
+  if (read.all(record).some(({ states }) => states.some(keeps))) return false;
   const wasOverdue = EXACT.includes(end.key) && end.at + CLOCK_MS < from && to > from + CLOCK_MS && at < end.bound;
-  const isFirst = action === 'sleep' || !settingOn(before, 'asleep');
+  const isFirst = action === 'sleep' || !before.asleep;
   return wasOverdue && isFirst && !(`${PREFIX}expires` in before.annotations);
 }

@@ -13,6 +13,7 @@
 
 export const PREFIX = 'kube-tether.io/';
 export const MODE = `${PREFIX}mode`;
+export const ASLEEP = `${PREFIX}asleep`;
 export const PROFILE = `${PREFIX}profile`;
 export const EXCLUSIVE = `${PREFIX}exclusive`;
 export const SCRATCH = `${PREFIX}scratch`;

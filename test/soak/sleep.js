@@ -10,8 +10,8 @@ const REPLICATORS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'Daem
 const NEVER_ASLEEP = ['Pod', 'Job', 'Secret'];
 const ENDING_IN_SLEEP = ['ttl', 'idle-ttl', 'default-ttl'];
 
-export function asleepSince(state) {
-  const since = /"since":"(.*?)"/.exec(settingOn(state, 'asleep') ?? '');
+export function asleepSince({ asleep = '' }) {
+  const since = /"since":"(.*?)"/.exec(asleep);
   return since ? Date.parse(since[1]) : undefined;
 }
 

@@ -1,4 +1,5 @@
 // What the service did in one namespace, from the requests that passed its proxies.
+import { ASLEEP } from './record.js';
 import { asleepSince } from './sleep.js';
 
 /** From the first live read for an action to its write, when no fault is in the way. */
@@ -30,7 +31,7 @@ export function writesIn(requests) {
     const { metadata, details } = JSON.parse(request.answer);
     if (action === 'sleep') {
       // The later writes of one sleep only keep its mark up to date.
-      const sleep = `${metadata.uid} ${asleepSince({ annotations: JSON.parse(request.body).metadata.annotations })}`;
+      const sleep = `${metadata.uid} ${asleepSince({ asleep: JSON.parse(request.body).metadata.annotations[ASLEEP] })}`;
       if (sleeps.has(sleep)) return [];
       sleeps.add(sleep);
     }

@@ -7,7 +7,7 @@ import { ours } from '../support/policy-cases.js';
 import { mayBeBraked } from './brake.js';
 import { faultSteps } from './fault-steps.js';
 import { outstanding, verdicts } from './oracle.js';
-import { enforces, isParent, last, namespaceOf, newRecord, overlapping, PROFILE } from './record.js';
+import { enforces, isParent, last, namespaceOf, newRecord, PROFILE } from './record.js';
 import { notingRequests } from './requests.js';
 import { RESOURCES } from './rig.js';
 import { userSteps } from './user-steps.js';
@@ -106,7 +106,8 @@ async function playThrough(rig, scenario, { wave, gateLagMs = GATE_LAG_MS, stuck
   record.writes = writesIn(requests);
   record.faults = faultsIn(requests);
   record.endedAt = Date.now();
-  record.absences = overlapping(rig.absences, birth.from, record.endedAt);
+  // One that was over when the run began, if only just, excuses nothing.
+  record.absences = rig.absences.filter(({ to = Infinity }) => to > birth.from);
   await history.catchUp(name);
   const judged = verdicts(record);
   return { record, judged, findings: [...judged.flatMap(({ fault }) => fault || []), ...stuck] };

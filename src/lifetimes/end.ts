@@ -6,7 +6,7 @@ import type { Facts, Plan } from '../model/plan.js';
 import { missingProfileOf } from '../model/profiles.js';
 import { isManaged, lowestCeiling, type Origin, resolve, type Scope, withDefaultsOnly } from '../model/scope.js';
 import { KEYS, type SettingKey } from '../model/settings.js';
-import { dueUnder, NO_END, type Promised, type Terms } from '../model/terms.js';
+import { dueUnder, NO_END, type Promised, type Terms, type TermsByKey } from '../model/terms.js';
 import { latestKeepOver } from './keep.js';
 import { type Clock, type Doubt, type Lifetime, settingOf } from './lifetime.js';
 import { boundOver, overAt, review, soonerKeys } from './notice.js';
@@ -83,9 +83,11 @@ export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
   const from = Math.max(bound, Math.min(past.overstayFrom ?? now, now), sleeps ? (past.heldAt ?? 0) - most : 0);
   const overstay = isOverstaying ? { from, to: from + most } : undefined;
   const early = change && isLive(object) ? soonerKeys(terms, change.terms, now) : [];
+  // An end that cuts a sleep short gives notice, within the sleep that the ceiling allows.
+  const sleepAllowed = overstay ? Math.max(longestBeyond(terms), longestBeyond(change?.terms ?? {})) : 0;
   return ends.map((end) => {
     const isWaived = !promised.terms[end.id] || (obeyed.includes(end.id) && end.terms.span === promised.typed);
-    const notBefore = isWaived ? 0 : Math.min(over, overstay?.to ?? NEVER);
+    const notBefore = isWaived ? 0 : Math.min(over, (overstay?.to ?? NEVER) + (end.terms.sleep ? 0 : sleepAllowed));
     const putOff = (time: number): number => (notBefore > time ? wholeSecond(notBefore) : time);
     const brakeableUntil = early.includes(end.id) ? Math.max(change?.bound ?? 0, bound) : undefined;
     Object.assign(end, {
@@ -178,6 +180,10 @@ function beforeNotice(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
       earliest,
     };
   });
+}
+
+function longestBeyond(terms: TermsByKey): number {
+  return Math.max(0, ...Object.values(terms).map(({ beyond = 0 }) => beyond));
 }
 
 function termsOf(ends: readonly End[]): Record<string, Terms> {

@@ -41,7 +41,8 @@ export function review(object: KubeObject, terms: TermsByKey, sight: Sight): Pro
     ? Math.min(...Object.values(terms).map((each) => deleteUnder(each, each.from, asleepSince)))
     : end;
   // It has woken, or a clock has started. The jump put off a later end, and this one must not wait for that.
-  if (notice?.earlierTo !== undefined && next < notice.from) notice = { from: now, to: notice.earlierTo };
+  if (notice?.earlierTo !== undefined && Math.max(next, now) < notice.from)
+    notice = { from: now, to: notice.earlierTo };
   if (jumpedMs) {
     const [due, over] = [next < NEVER ? next : 0, overAt(notice, sight.length)];
     const to = Math.max(due, over) + jumpedMs;

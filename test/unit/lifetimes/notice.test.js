@@ -84,6 +84,11 @@ t.test('a forward jump of the clock', async (t) => {
   assertTimes(t, endAfter, [
     ['puts an end off by the jump', jump(2 * HOUR), 2 * DAY + 2 * HOUR],
     ['at most by a notice', jump(MONTH), MONTH + DAY],
+    [
+      'and a new ceiling meanwhile takes none of that',
+      { ...jump(2 * HOUR), [2 * DAY + HOUR]: { ...ttl('2d'), defaults: { ceilings: 'ttl=1h' } } },
+      2 * DAY + 2 * HOUR,
+    ],
   ]);
   t.equal(endAfter(jump(MONTH)).brakeableUntil, undefined);
 });
@@ -102,6 +107,23 @@ t.test('a tenant has one notice past a ceiling', async (t) => {
   assertTimes(t, endAfter, [
     ['however often its mark is lost', { 0: capped(), 3500: stripped, 4000: stripped, 4100: stripped }, 4200],
   ]);
+});
+
+t.test('a sleep past a ceiling is not cut short without a notice', async (t) => {
+  const defaults = { ceilings: 'ttl=1h, scratch-ttl=1h', sleep: '9d' };
+  function deleteAfter(change) {
+    let [past, ends] = [{}, []];
+    for (const [second, options] of [[0], [HOUR], [2 * HOUR], [3 * DAY, change]]) {
+      const object = tracked('Deployment', 'web', { ...ttl('30d'), ...options });
+      const asleepSince = () => (second > HOUR ? at(HOUR) : undefined);
+      ends = endsOf(scoped(object, { settings: defaults }), factsAt(second, { pastOf: () => past, asleepSince }));
+      past = { promised: promisedBy(ends), overstayFrom: ends[0].overstay?.from };
+    }
+    return Math.min(...ends.map((end) => end.at));
+  }
+  t.equal(deleteAfter({}), at(HOUR + 9 * DAY), 'left alone');
+  t.equal(deleteAfter({ labels: ours({ scratch: 'run' }) }), at(4 * DAY), 'by another lifetime');
+  t.equal(deleteAfter(ttl('30d', { sleep: 'off' })), at(4 * DAY), 'by turning it off');
 });
 
 t.test('the brake counts an end that was brought forward', async (t) => {

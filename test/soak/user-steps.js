@@ -75,7 +75,8 @@ export function userSteps(rig, namespace, record) {
     const options = optionsFor(each, { node: await nodeFor(trait), owner: ownerFor(each), now: now() });
     const object = await namespace.create(build(kind, name, options));
     each.uid = object.metadata.uid;
-    if (trait.endsWith('creator')) await lifetimes.createFrom(object);
+    // A jump does not reach the API server's own clock, so `made-by` would no longer match the time of the creation.
+    if (trait.endsWith('creator') && !record.met.jump) await lifetimes.createFrom(object);
     // The run plays these controllers, since the CronJob is suspended and there is no OpenShift and no operator.
     const own = { ...options, annotations: undefined, finalizers: undefined, owner: object };
     if (kind === 'CronJob' || kind === 'DeploymentConfig')

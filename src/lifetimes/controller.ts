@@ -67,11 +67,12 @@ export class Notices implements Reconciler, Guard {
     if (!after) return;
     const unedited = before ?? this.#passedOver(after);
     this.#pasts.set(after.uid, unedited ? { ...this.pastOf(after), unedited } : { promised: promisedOn(after, key) });
-    const { kind, name } = after;
-    if (kind !== 'Namespace' || editTimeOf(after) <= editTimeOf(before)) return;
+    const { kind, name, createdAt: madeAt = 0 } = after;
+    const isAsMade = !before && editTimeOf(after) <= madeAt;
+    if (kind !== 'Namespace' || !(isAsMade || editTimeOf(after) > editTimeOf(before))) return;
     // The watch of Namespaces has lagged, and these were born under the terms that it only now shows.
     for (const { uid, createdAt = 0 } of cache.index.inNamespace(name))
-      if (createdAt > editTimeOf(after)) this.#pasts.set(uid, {});
+      if (isAsMade || createdAt > editTimeOf(after)) this.#pasts.set(uid, {});
   }
 
   notice(scope: Scope, plans: readonly Plan[]): void {

@@ -1,5 +1,6 @@
 import { APPROVALS_MAP, storedApproval } from '#dist/src/features/brake/approvals.js';
-import { NAME } from '#dist/src/model/names.js';
+import { FINALIZER, NAME } from '#dist/src/model/names.js';
+import { ours } from '../support/policy-cases.js';
 import { refusal } from './support/memory-cluster.js';
 import { scenario } from './support/scenario.js';
 
@@ -16,6 +17,22 @@ await scenario('a new brake holds all of ten while the watch of Namespaces lags'
   edit(namespace, { brake: '10' });
   await wait(10);
   t.equal(left(), 0, 'and lets them go when it is raised');
+});
+
+await scenario('what is born in the same second as its Namespace, and seen first, is no change', async (t, world) => {
+  const { cluster, put, wait, told } = world;
+  const catchUp = cluster.lag('Namespace');
+  put('Namespace', 'new', {
+    labels: ours({ mode: 'enforce' }),
+    annotations: ours({ 'default-ttl': '100s', brake: '0' }),
+  });
+  // The cache keeps what has our finalizer in any namespace.
+  put('ReplicaSet', 'web', { namespace: 'new', finalizers: [FINALIZER] }, { spec: { replicas: 0 } });
+  await wait(1);
+  catchUp();
+  await wait(200);
+  t.same(told('Braked'), []);
+  t.equal(told('TtlExpired').length, 1);
 });
 
 await scenario(

@@ -100,9 +100,9 @@ async function playThrough(rig, scenario, { wave, gateLagMs = GATE_LAG_MS, stuck
   const [parent] = lives((life) => isParent(life) && life.goneAt);
   if (parent && enforces(own) && !own.terminating) await straggle(rig, namespace, parent, gateLagMs);
 
-  const requests = rig.replicas.flatMap(({ proxy }) =>
-    proxy.requests.filter((request) => (request.namespace ?? request.name) === name),
-  );
+  const requests = rig.replicas
+    .flatMap(({ proxy }) => proxy.requests.filter((request) => (request.namespace ?? request.name) === name))
+    .sort((a, b) => a.at - b.at);
   record.writes = writesIn(requests);
   record.faults = faultsIn(requests);
   record.endedAt = Date.now();

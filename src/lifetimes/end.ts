@@ -9,7 +9,7 @@ import { KEYS, type SettingKey } from '../model/settings.js';
 import { dueUnder, NO_END, type Promised, type Terms, type TermsByKey } from '../model/terms.js';
 import { latestKeepOver } from './keep.js';
 import { type Clock, type Doubt, type Lifetime, settingOf } from './lifetime.js';
-import { boundOver, overAt, review, soonerKeys } from './notice.js';
+import { boundOver, longestBeyond, overAt, review, soonerKeys } from './notice.js';
 import { stillAsleepSince, withAsleep, withSleep, withSleepTerms } from './sleep.js';
 
 /** When one lifetime ends one object. While its clock is waiting, that is as a rule never. */
@@ -84,7 +84,7 @@ export function endOf(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
   const overstay = isOverstaying ? { from, to: from + most } : undefined;
   const early = change && isLive(object) ? soonerKeys(terms, change.terms, now) : [];
   // An end that cuts a sleep short gives notice, within the sleep that the ceiling allows.
-  const sleepAllowed = overstay ? Math.max(longestBeyond(terms), longestBeyond(change?.terms ?? {})) : 0;
+  const sleepAllowed = overstay ? Math.max(longestBeyond(terms), notice?.beyond ?? 0) : 0;
   return ends.map((end) => {
     const isWaived = !promised.terms[end.id] || (obeyed.includes(end.id) && end.terms.span === promised.typed);
     const notBefore = isWaived ? 0 : Math.min(over, (overstay?.to ?? NEVER) + (end.terms.sleep ? 0 : sleepAllowed));
@@ -180,10 +180,6 @@ function beforeNotice(lifetimes: readonly Lifetime[], scope: Scope, facts: Facts
       earliest,
     };
   });
-}
-
-function longestBeyond(terms: TermsByKey): number {
-  return Math.max(0, ...Object.values(terms).map(({ beyond = 0 }) => beyond));
 }
 
 function termsOf(ends: readonly End[]): Record<string, Terms> {

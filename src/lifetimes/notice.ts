@@ -48,7 +48,11 @@ export function review(object: KubeObject, terms: TermsByKey, sight: Sight): Pro
     const to = Math.max(due, over) + jumpedMs;
     notice = due > now ? { from: due, to, earlierTo: (notice?.earlierTo ?? over) + jumpedMs } : { from: now, to };
   }
-  if (sooner.some((key) => key !== typedKey)) notice = asLongAsItsAge;
+  if (sooner.some((key) => key !== typedKey)) {
+    const running = overAt(notice, sight.length) > now ? notice : undefined;
+    const beyond = Math.max(longestBeyond(promised.terms), running?.beyond ?? 0);
+    notice = beyond > 0 ? { ...asLongAsItsAge, beyond } : asLongAsItsAge;
+  }
   if (notice !== promised.notice) typed = undefined;
   if (typedKey) typed = terms[typedKey]?.span;
 
@@ -92,6 +96,11 @@ export function soonerKeys(terms: TermsByKey, earlier: TermsByKey, now: number, 
     }
     return Math.max(dueUnder(own, from), notBefore) < end || deleteUnder(own, from, now) < deleted ? key : [];
   });
+}
+
+/** The sleep that these terms allow past a ceiling. */
+export function longestBeyond(terms: TermsByKey): number {
+  return Math.max(0, ...Object.values(terms).map(({ beyond = 0 }) => beyond));
 }
 
 /** The nearest ceiling of these terms, with the clocks of `clocks`. */

@@ -44,7 +44,11 @@ export function withSleep(end: End, scope: Scope, { now, index }: Facts, since?:
   const doubt = since && clock.is === 'running' ? clock.doubt?.(start, planned - start) : undefined;
   const due = Math.max(planned, Math.min(doubt?.until ?? 0, bound + (terms.beyond ?? 0)));
   // Whatever becomes of its marks, it has one notice and one sleep past a ceiling.
-  const beyond = Math.max(terms.beyond ?? NEVER, promised?.change?.terms[end.id]?.beyond ?? 0);
+  const beyond = Math.max(
+    terms.beyond ?? NEVER,
+    promised?.change?.terms[end.id]?.beyond ?? 0,
+    promised?.notice?.beyond ?? 0,
+  );
   const until = wholeSecond(Math.min(Math.max(due, over), (overstay?.to ?? NEVER) + beyond));
   const wake =
     bound > Math.max(start, now)

@@ -33,6 +33,8 @@ export interface Promised {
     readonly to: number;
     /** Set if a jump of the clock gave it, for an end that was still ahead: when the notice before it is over. */
     readonly earlierTo?: number;
+    /** How much sleep past a ceiling the terms before it allowed. It may run for that long too. */
+    readonly beyond?: number;
   };
   /** Since when it is asleep. */
   readonly asleep?: number;

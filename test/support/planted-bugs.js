@@ -29,7 +29,9 @@ export const PLANTED_BUGS = {
     ],
   ],
   'no-keep-until': [['src/lifetimes/end.js', 'latestKeepOver(scope, facts.index, allowanceOf)', '{ until: 0 }']],
-  'short-notice': [['src/lifetimes/notice.js', 'notice = asLongAsItsAge;', 'notice = { from: now, to: now + 1000 };']],
+  'short-notice': [
+    ['src/lifetimes/notice.js', 'beyond } : asLongAsItsAge;', 'beyond } : { from: now, to: now + 1000 };'],
+  ],
   'trusted-marks': [['src/lifetimes/mark.js', '(key && text', '(false && text']],
   'no-notice-at-first-sight': [['src/lifetimes/notice.js', 'isLive(object) ? asLongAsItsAge.to : 0', 'now']],
   'no-overstay': [['src/lifetimes/controller.js', 'lastLeader?.bulletin.overstays?.[uid]', 'undefined']],

@@ -111,19 +111,33 @@ t.test('a tenant has one notice past a ceiling', async (t) => {
 
 t.test('a sleep past a ceiling is not cut short without a notice', async (t) => {
   const defaults = { ceilings: 'ttl=1h, scratch-ttl=1h', sleep: '9d' };
-  function deleteAfter(change) {
+  /** The `change` comes on the third day, and is looked at again an hour later. */
+  function deleteAfter(change, { first, approvedAt } = {}) {
     let [past, ends] = [{}, []];
-    for (const [second, options] of [[0], [HOUR], [2 * HOUR], [3 * DAY, change]]) {
+    const sights = [[0, first], [60], [HOUR], [2 * HOUR], [3 * DAY, change], [3 * DAY + HOUR, change]];
+    for (const [second, { above, ...options } = {}] of sights) {
       const object = tracked('Deployment', 'web', { ...ttl('30d'), ...options });
       const asleepSince = () => (second > HOUR ? at(HOUR) : undefined);
-      ends = endsOf(scoped(object, { settings: defaults }), factsAt(second, { pastOf: () => past, asleepSince }));
-      past = { promised: promisedBy(ends), overstayFrom: ends[0].overstay?.from };
+      const pastOf = () => ({ ...past, approvedAt: at(second) > approvedAt ? approvedAt : undefined });
+      ends = endsOf(scoped(object, { settings: { ...defaults, ...above } }), factsAt(second, { pastOf, asleepSince }));
+      past = { promised: promisedBy(ends), overstayFrom: ends[0]?.overstay?.from };
     }
     return Math.min(...ends.map((end) => end.at));
   }
   t.equal(deleteAfter({}), at(HOUR + 9 * DAY), 'left alone');
-  t.equal(deleteAfter({ labels: ours({ scratch: 'run' }) }), at(4 * DAY), 'by another lifetime');
-  t.equal(deleteAfter(ttl('30d', { sleep: 'off' })), at(4 * DAY), 'by turning it off');
+  const changes = {
+    'by another lifetime': { labels: ours({ scratch: 'run' }) },
+    'by turning it off': ttl('30d', { sleep: 'off' }),
+    "by lowering the namespace's": { above: { sleep: '1m' } },
+  };
+  const pasts = {
+    'born with its ttl': {},
+    'given its ttl later': { first: { settings: {} } },
+    'approved meanwhile': { approvedAt: at(3 * DAY + 60) },
+  };
+  for (const [how, change] of Object.entries(changes))
+    for (const [which, past] of Object.entries(pasts))
+      t.equal(deleteAfter(change, past), at(4 * DAY), `${how}, ${which}`);
 });
 
 t.test('the brake counts an end that was brought forward', async (t) => {

@@ -55,7 +55,12 @@ export function withSleep(end: End, scope: Scope, { now, index }: Facts, since?:
       ? wakeCommand(handleOn(scope, Math.max(start, now), topParentsIn(scope, index)))
       : undefined;
 
-  if (!since) return until > start ? { ...end, action: 'sleep', sleep: { until, wake } } : end;
+  if (!since && until > start) return { ...end, action: 'sleep', sleep: { until, wake } };
+  if (!since) {
+    // The ceiling leaves no whole second to sleep in, but may still be ahead.
+    const at = Math.min(until, wholeSecond(bound));
+    return at > end.at ? { ...end, at, earliest: at, due: at } : end;
+  }
   return {
     ...end,
     at: until,

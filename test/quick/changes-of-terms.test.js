@@ -19,6 +19,7 @@ await scenario('a new brake holds all of ten while the watch of Namespaces lags'
   t.equal(left(), 0, 'and lets them go when it is raised');
 });
 
+// Seed 2201 of the soak.
 await scenario('what is born in the same second as its Namespace, and seen first, is no change', async (t, world) => {
   const { cluster, put, wait, told } = world;
   const catchUp = cluster.lag('Namespace');

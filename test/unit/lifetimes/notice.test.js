@@ -84,6 +84,7 @@ t.test('a forward jump of the clock', async (t) => {
   assertTimes(t, endAfter, [
     ['puts an end off by the jump', jump(2 * HOUR), 2 * DAY + 2 * HOUR],
     ['at most by a notice', jump(MONTH), MONTH + DAY],
+    // Seed 1425 of the soak.
     [
       'and a new ceiling meanwhile takes none of that',
       { ...jump(2 * HOUR), [2 * DAY + HOUR]: { ...ttl('2d'), defaults: { ceilings: 'ttl=1h' } } },
@@ -109,6 +110,7 @@ t.test('a tenant has one notice past a ceiling', async (t) => {
   ]);
 });
 
+// Seed 1403 of the soak.
 t.test('a sleep past a ceiling is not cut short without a notice', async (t) => {
   const defaults = { ceilings: 'ttl=1h, scratch-ttl=1h', sleep: '9d' };
   /** The `change` comes on the third day, and is looked at again an hour later. */
@@ -138,6 +140,16 @@ t.test('a sleep past a ceiling is not cut short without a notice', async (t) => 
   for (const [how, change] of Object.entries(changes))
     for (const [which, past] of Object.entries(pasts))
       t.equal(deleteAfter(change, past), at(4 * DAY), `${how}, ${which}`);
+});
+
+// Seed 2276 of the soak.
+t.test('with less than a second left to sleep under a ceiling, the delete waits for that', async (t) => {
+  const scope = scoped(tracked('Deployment', 'web', ttl('1m', { sleep: '1d' })), { settings: { ceilings: 'ttl=1h' } });
+  const promised = promisedBy(endsOf(scope, factsAt(0)));
+  const endAt = (second) => endsOf(scope, factsAt(second, { pastOf: () => ({ promised }) }))[0];
+  t.match(endAt(HOUR - 1.5), { action: 'sleep', at: at(60) });
+  t.match(endAt(HOUR - 0.5), { action: 'delete', at: at(HOUR) });
+  t.match(endAt(HOUR + 0.5), { action: 'delete', at: at(HOUR) }, 'and no longer');
 });
 
 t.test('the brake counts an end that was brought forward', async (t) => {

@@ -15,15 +15,19 @@ export function outOfOrder(record) {
   );
 }
 
+/** The API server overlooks a finalizer that is added while it handles a delete. The object is then never terminating. */
+function wasHeld(life) {
+  const deletion = deletionOf(life);
+  return deletion?.terminating && isHeld(stateBefore(life, deletion.version));
+}
+
 /** It bore the finalizer when it was deleted, nobody orphaned its pods, and the mode stayed `enforce`. */
 function wasPromised(parent, record) {
   const { version } = deletionOf(parent);
   const { states } = namespaceOf(record);
   const during = states.filter((each, at) => each.version < parent.goneAt && !(states[at + 1]?.version < version));
   const ofDeployment = parent.kind === 'ReplicaSet' && last(parent).controller !== undefined;
-  return (
-    isHeld(stateBefore(parent, version)) && during.every(enforces) && !record.orphaned.has(parent.uid) && !ofDeployment
-  );
+  return wasHeld(parent) && during.every(enforces) && !record.orphaned.has(parent.uid) && !ofDeployment;
 }
 
 /** It was let go no sooner than a `teardown-timeout` on it or above it allows, counted from the first deletion there. */
@@ -42,7 +46,7 @@ function timedOut(life, record) {
 function podsOwedTo(top, owner, record) {
   if (!isParent(owner) || timedOut(owner, record)) return [];
   const deletion = deletionOf(owner);
-  const held = deletion && isHeld(deletion);
+  const held = deletion?.terminating && isHeld(deletion);
   // Only a Deployment can tell its pods once the child between them is gone.
   const lost = owner !== top && owner.goneAt && (!held || deletion.version < deletionOf(top).version);
   if (lost && !(top.kind === 'Deployment' && last(owner).controller === top.uid)) return [];

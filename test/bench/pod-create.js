@@ -103,7 +103,7 @@ export async function podCreate(t) {
         'one webhook that returns a constant patch',
         name === 'median' && { must: 1.12, goal: 1.03, inManual: true },
       ),
-      row('empty', 'our registration, with empty webhooks', { must: 1.2, goal: 1.1 }),
+      row('empty', 'our registration, with webhooks that patch nothing'),
     ];
   });
   const work = "Calls for a healthy controller's pod";

@@ -6,7 +6,7 @@ import type { Facts, Plan } from '../model/plan.js';
 import { missingProfileOf } from '../model/profiles.js';
 import { isManaged, lowestCeiling, type Origin, resolve, type Scope, withDefaultsOnly } from '../model/scope.js';
 import { KEYS, type SettingKey } from '../model/settings.js';
-import { dueUnder, NO_END, type Promised, type Terms, type TermsByKey } from '../model/terms.js';
+import { dueUnder, NO_END, type Promised, type Terms } from '../model/terms.js';
 import { latestKeepOver } from './keep.js';
 import { type Clock, type Doubt, type Lifetime, settingOf } from './lifetime.js';
 import { boundOver, longestBeyond, overAt, review, soonerKeys } from './notice.js';

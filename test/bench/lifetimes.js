@@ -1,12 +1,11 @@
-import { KINDS } from '#dist/src/model/kinds.js';
 import { tetherJson } from '../support/tether.js';
 import { createPods, expireTogether, NO_RATE_LIMIT } from './expiring.js';
 import {
-  inParallel,
   plainClient,
   plainKubeconfig,
   progress,
   secondsOf,
+  secondsToDeletePods,
   startBenchCluster,
   startRecommended,
   untilQuiet,
@@ -45,9 +44,7 @@ export async function lifetimes(t) {
     // Elsewhere each delete would pay for the chart's policy, which ours are spared.
     const ns = await cluster.namespace({ mode: 'enforce' });
     await createPods(ns, 'pod', PODS);
-    const pods = await client.list(KINDS.Pod, { namespace: ns.name, metadataOnly: true });
-    await untilQuiet();
-    return secondsOf(() => inParallel(64, pods, ({ metadata }) => client.delete(KINDS.Pod, metadata)));
+    return secondsToDeletePods(client, ns);
   }
 
   const before = await plain();

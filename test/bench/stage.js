@@ -151,6 +151,13 @@ export async function secondsOf(work) {
   return (performance.now() - startedAt) / 1000;
 }
 
+/** The baseline of bulk deletes: a client that already has the list, with 64 requests in flight. */
+export async function secondsToDeletePods(client, { name: namespace }) {
+  const pods = await client.list(KINDS.Pod, { namespace, metadataOnly: true });
+  await untilQuiet();
+  return secondsOf(() => inParallel(64, pods, ({ metadata }) => client.delete(KINDS.Pod, metadata)));
+}
+
 /** It has then listed everything. */
 export function untilLeading(service) {
   const leads = async () => (await service.metrics()).sum('kube_tether_leader') === 1;

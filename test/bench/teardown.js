@@ -1,4 +1,3 @@
-import { KINDS } from '#dist/src/model/kinds.js';
 import { cronJob, deployment, pod } from '../support/builders.js';
 import { waitFor } from '../support/index.js';
 import { reviewProbe } from './review-probe.js';
@@ -9,7 +8,7 @@ import {
   plainKubeconfig,
   progress,
   range,
-  secondsOf,
+  secondsToDeletePods,
   UNSCHEDULED,
   startBenchCluster,
   startRecommended,
@@ -64,9 +63,7 @@ export async function teardown(t) {
       ...UNSCHEDULED,
     };
     await inParallel(32, range(PODS), (index) => ns.create(pod(`big-${index}`, like)));
-    const pods = await client.list(KINDS.Pod, { namespace: ns.name, metadataOnly: true });
-    await untilQuiet();
-    return secondsOf(() => inParallel(64, pods, ({ metadata }) => client.delete(KINDS.Pod, metadata)));
+    return secondsToDeletePods(client, ns);
   }
 
   const deletesDone = () => service.logs.filter(({ reason }) => reason === 'Teardown').length;

@@ -44,7 +44,7 @@ function timedOut(life, record) {
 
 /** The pods below `owner` that `top` has to wait for. The exceptions are the limits that the manual states. */
 function podsOwedTo(top, owner, record) {
-  if (!isParent(owner) || timedOut(owner, record)) return [];
+  if (!isParent(owner) || record.freed.has(owner.uid) || timedOut(owner, record)) return [];
   const deletion = deletionOf(owner);
   const held = deletion?.terminating && isHeld(deletion);
   // Only a Deployment can tell its pods once the child between them is gone.

@@ -36,6 +36,7 @@ export const newRecord = (name, lives) => ({
   lives,
   node: { name },
   orphaned: new Set(),
+  freed: new Set(),
   creators: new Map(),
   met: {},
   ...{

@@ -170,6 +170,7 @@ export function userSteps(rig, namespace, record) {
     /** The manual's way to delete a parent during an outage. */
     async freeAndDelete({ target }) {
       await dropFinalizer(pick(target), FINALIZER);
+      record.freed.add(pick(target).uid);
       await steps.delete({ target, policy: 'Background' });
     },
 

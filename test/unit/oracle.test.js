@@ -40,10 +40,10 @@ t.test("the copy of a Deployment's ttl on an orphaned ReplicaSet must not be", a
   t.same(violations(recordOf(copied, true)), ['no right: to delete ReplicaSet/web at 2']);
 });
 
-// Seed 2507 of the soak.
-t.test('a pod may outlive only a parent whose finalizer the API server has overlooked', async (t) => {
-  function violationsWhen(terminating) {
-    const record = recordOf({ 'kube-tether.io/ttl': 'never' }, false);
+// Seeds 2507 and 10172788 of the soak.
+t.test('a pod may outlive only a parent whose finalizer was overlooked, or taken off by a user', async (t) => {
+  function violationsWhen({ terminating = true, freed = [] }) {
+    const record = { ...recordOf({ 'kube-tether.io/ttl': 'never' }, false), freed: new Set(freed) };
     const parent = record.lives.get('web');
     parent.states.push({ ...parent.states[0], version: 3, terminating });
     parent.goneAt = 3;
@@ -51,8 +51,9 @@ t.test('a pod may outlive only a parent whose finalizer the API server has overl
     record.lives.set('pod', { kind: 'Pod', name: 'web-a', uid: 'pod', states });
     return violations(record);
   }
-  t.same(violationsWhen(true), ['order: Pod/web-a outlived ReplicaSet/web, which went at 3']);
-  t.same(violationsWhen(false), []);
+  t.same(violationsWhen({}), ['order: Pod/web-a outlived ReplicaSet/web, which went at 3']);
+  t.same(violationsWhen({ terminating: false }), []);
+  t.same(violationsWhen({ freed: ['web'] }), []);
 });
 
 t.test('the oracle imports nothing but its own files', async (t) => {

@@ -1,18 +1,21 @@
 // What a reconciler keeps for each object. It lasts only while the cache has that object.
 import { NEVER } from '../base/duration.js';
 import { WorkQueue, type WorkQueueOptions } from '../kube/queue/work-queue.js';
-import { type KubeObject, namespaceOf } from '../model/objects.js';
+import { isRevived, type KubeObject, namespaceOf } from '../model/objects.js';
 import type { Scope } from '../model/scope.js';
 import type { Context } from './context.js';
 
-/** By UID. It has forgotten an object by the time that the reconcilers hear of its end. */
+/** By UID. It has forgotten an object by the time that the reconcilers hear of its end, or of its revival. */
 export class ObjectMemory<T> extends Map<string, T> {
   readonly #cache: Context['cache'];
 
   constructor({ cache, signal }: Context) {
     super();
     this.#cache = cache;
-    cache.subscribe((before, after) => before && !after && this.delete(before.uid), signal);
+    cache.subscribe(
+      (before, after) => before && (!after || isRevived(before, after)) && this.delete(before.uid),
+      signal,
+    );
   }
 
   override set(uid: string, value: T): this {

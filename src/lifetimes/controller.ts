@@ -8,7 +8,7 @@ import { ObjectMemory, ObjectQueue } from '../engine/per-object.js';
 import { topParentsIn } from '../model/keep-advice.js';
 import { idOf, isNamedKind, KINDS } from '../model/kinds.js';
 import { LEDGER_LEASE, MARKS } from '../model/names.js';
-import { isTerminating, type KubeObject, namespaceOf } from '../model/objects.js';
+import { isRevived, isTerminating, type KubeObject, namespaceOf } from '../model/objects.js';
 import type { Plan } from '../model/plan.js';
 import { withProfile } from '../model/profiles.js';
 import { type Scope, scopeOf } from '../model/scope.js';
@@ -65,7 +65,7 @@ export class Notices implements Reconciler, Guard {
   changed(before: KubeObject | undefined, after: KubeObject | undefined): void {
     const { cache, key } = this.#context;
     if (!after) return;
-    const unedited = before ?? this.#passedOver(after);
+    const unedited = isRevived(before, after) ? undefined : (before ?? this.#passedOver(after));
     this.#pasts.set(after.uid, unedited ? { ...this.pastOf(after), unedited } : { promised: promisedOn(after, key) });
     const { kind, name, createdAt: madeAt = 0 } = after;
     const isAsMade = !before && editTimeOf(after) <= madeAt;

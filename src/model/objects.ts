@@ -184,6 +184,11 @@ export function isTerminating(object: KubeObject): boolean {
   return object.deletedAt !== undefined;
 }
 
+/** A restore of etcd has undone its delete. Nothing else can. */
+export function isRevived(before: KubeObject | undefined, after: KubeObject): boolean {
+  return before !== undefined && isTerminating(before) && !isTerminating(after);
+}
+
 export function hasOurFinalizer(object: KubeObject): boolean {
   return object.finalizers.includes(FINALIZER);
 }

@@ -7,7 +7,7 @@ import { plantBug } from '../support/planted-bugs.js';
 const WAVES = [
   { bugs: ['deletes-fail-open', 'outage-is-idleness', 'lifetimes-without-profile'] },
   { bugs: ['no-notice-at-jump'], found: ['a late sleep after a jump', 'a late detached-ttl after a jump'] },
-  { bugs: ['no-list-after-restore'] },
+  { bugs: ['no-list-after-restore'], found: ['a braked parent whose delete was undone'] },
 ];
 
 t.setTimeout(800_000);

@@ -26,4 +26,19 @@ export const FOUND_BY = {
       jump,
     ],
   },
+  // Seed 10172876. Its unchanged ttl was taken for a new one, and the brake held it.
+  'a braked parent whose delete was undone': {
+    settings: { brake: '0' },
+    steps: () => [
+      { do: 'create', kind: 'ReplicaSet', replicas: 1, trait: 'plain', settings: { ttl: '45s' } },
+      { do: 'awaitPods', target: 0, ms: 60_000 },
+      seen,
+      { do: 'meet', event: 'backup' },
+      { do: 'disturb', method: 'DELETE', how: 500, times: Infinity },
+      { do: 'delete', target: 0, policy: 'Background' },
+      seen,
+      { do: 'meet', event: 'restore' },
+      { do: 'mendAll' },
+    ],
+  },
 };

@@ -184,9 +184,11 @@ export function isTerminating(object: KubeObject): boolean {
   return object.deletedAt !== undefined;
 }
 
-/** A restore of etcd has undone its delete. Nothing else can. */
+/** A restore of etcd has undone its delete, or the finish of a pod or Job. Other kinds' conditions may come and go. */
 export function isRevived(before: KubeObject | undefined, after: KubeObject): boolean {
-  return before !== undefined && isTerminating(before) && !isTerminating(after);
+  if (!before) return false;
+  const finishesOnce = isPod(after) || after.kind === 'Job';
+  return (isTerminating(before) && !isTerminating(after)) || (finishesOnce && !isLive(before) && isLive(after));
 }
 
 export function hasOurFinalizer(object: KubeObject): boolean {

@@ -1,4 +1,4 @@
-// A restore of etcd can undo a delete that was under way. Found by seed 10172876 of the soak.
+// A restore of etcd can undo a delete that was under way, or a finish. Found by seed 10172876 of the soak.
 import { NAME, PREFIX } from '#dist/src/model/names.js';
 import { ours } from '../support/policy-cases.js';
 import { scenario } from './support/scenario.js';
@@ -41,3 +41,26 @@ await scenario(
   },
   { settings: { sleep: '300s', teardown: 'off' } },
 );
+
+const COMPLETE = { conditions: [{ type: 'Complete', status: 'True' }] };
+const FINISHES = {
+  Pod: { spec: { containers: [] }, running: { phase: 'Running' }, finished: { phase: 'Succeeded' } },
+  Job: { spec: {}, running: { conditions: [] }, finished: COMPLETE },
+};
+
+for (const [kind, { spec, running, finished }] of Object.entries(FINISHES)) {
+  await scenario(
+    `the brake does not count a ${kind} whose finish was undone`,
+    async (t, { cluster, put, wait, bulletin }) => {
+      const run = put(kind, 'run', { namespace: 'team', labels: ours({ scratch: 'true' }) }, { spec, status: running });
+      await wait(20);
+      const { annotations } = cluster.get(kind, run.metadata).metadata;
+      cluster.edit(run, { status: finished });
+      await wait(5);
+      cluster.edit(run, { metadata: { annotations }, status: running }, NAME);
+      await wait(5);
+      t.same(bulletin().braked, {});
+    },
+    { settings: { 'scratch-ttl': 'never', 'finished-ttl': 'never', 'detached-ttl': '100s', brake: '0' } },
+  );
+}

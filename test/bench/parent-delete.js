@@ -14,7 +14,7 @@ import {
 } from './stage.js';
 import { median, result, turnAbout } from './statistics.js';
 
-const ROUNDS = 5;
+const ROUNDS = 15;
 const DELETES = 60;
 
 /** The cost is the call, its condition, and storing the parent where it would have been dropped. */

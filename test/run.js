@@ -12,12 +12,17 @@ const FAILURE = /^( *)not ok .*\n(?:\1 {2}---\n[^]*?^\1 {2}\.{3}\n)?/gm;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { jobs: { type: 'string', default: '2' } },
+  options: {
+    jobs: { type: 'string', default: '2' },
+    // What runs a file, a word at a time.
+    command: { type: 'string', multiple: true, default: [process.execPath] },
+  },
 });
 const jobs = Number(values.jobs);
 if (positionals.length === 0 || !(jobs >= 1)) throw new Error('usage: node test/run.js [--jobs=COUNT] FILE...');
 
 const files = positionals.toSorted((a, b) => LAST.indexOf(a) - LAST.indexOf(b)).values();
+const [program, ...args] = values.command;
 const env = { ...process.env, TAP_TIMEOUT: `${FILE_TIMEOUT_S}` };
 const failures = [];
 
@@ -25,7 +30,7 @@ async function work() {
   for (const file of files) {
     // Anew for each: tap keeps the file's name in it, and mixes up the reports of files that share one.
     const options = { env, timeout: FILE_TIMEOUT_S * 1000, stdio: ['inherit', 'pipe', 'pipe'] };
-    const { proc } = t.spawn(process.execPath, [file], options, file).subtest;
+    const { proc } = t.spawn(program, [...args, file], options, file).subtest;
     const said = { stdout: [], stderr: [] };
     for (const [stream, chunks] of Object.entries(said)) proc[stream].on('data', (chunk) => chunks.push(chunk));
     proc.stderr.pipe(process.stderr);

@@ -12,7 +12,7 @@ import { CONFIGURATION_KINDS } from '#dist/webhooks/configurations.js';
 import { underCreates } from '../support/create-stream.js';
 import { deployment, IMAGE, pod, recordDeletions, UNREACHABLE_IMAGE, waitFor } from '../support/index.js';
 import { eventOn, isLive, ours as keys } from '../support/outcomes.js';
-import { BINDING, POLICY, removePolicy } from '../support/own-policy.js';
+import { BINDING, POLICY } from '../support/own-policy.js';
 import { run } from '../support/programs.js';
 import { nodeCluster } from './harness/index.js';
 import { startPublisher } from './harness/publisher.js';
@@ -28,18 +28,10 @@ if (published.code !== 0) throw new Error(published.stderr);
 const CHART = [`oci://${registry}/charts/${NAME}`, '--plain-http'];
 const status = () => run(join(out, 'tether'), ['status'], { env: { KUBECONFIG: cluster.env.KUBECONFIG, PATH: '' } });
 
-// The other files' services have left theirs.
-await removePolicy(cluster);
 const own = await cluster.namespace({ labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } });
 const ns = await cluster.namespace({ mode: 'enforce' });
 const deletions = await recordDeletions(t, ns);
 const account = `system:serviceaccount:${own.name}:${NAME}`;
-
-// After a failure, so that the other test files find the cluster as it was.
-t.teardown(async () => {
-  if (!(await cluster.get('ClusterRole', NAME))) return;
-  if ((await own.helm(['uninstall', NAME, '--timeout=60s'])).code) await own.helm(['uninstall', NAME, '--no-hooks']);
-});
 
 async function helm(...args) {
   const { code, stderr } = await own.helm([...args, '--wait', '--timeout=180s']);

@@ -41,7 +41,6 @@ await t.test('a registry that cannot be read is not taken for an empty one', asy
   await once(closed.listen(0, LOOPBACK), 'listening');
   t.teardown(() => closed.close());
   const refusal = await release(`${LOOPBACK}:${closed.address().port}/team`);
-  // On a new machine, lines about fetching programs come first.
   t.match(refusal, { code: 1, stderr: /^error: cannot tell whether .* --overwrite.*403: Forbidden/m });
   t.same([...methods], ['GET'], 'nothing is pushed');
 });

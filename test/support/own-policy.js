@@ -25,7 +25,7 @@ export async function installPolicy(cluster, namespace, objects) {
   }
 }
 
-export async function removePolicy(cluster) {
+async function removePolicy(cluster) {
   for (const name of POLICY_BINDINGS) await cluster.remove(BINDING, name).catch(unless(404));
   await cluster.remove(POLICY, NAME).catch(unless(404));
 }

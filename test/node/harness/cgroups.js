@@ -6,8 +6,9 @@ const CGROUPS = '/sys/fs/cgroup';
 
 /** Cgroups belong to no namespace, so those of the containers that were still running are removed by id. */
 export async function removeCgroups(dir) {
-  const ids = ['containers', 'sandboxes']
-    .map((kind) => join(dir, 'containerd', 'io.containerd.grpc.v1.cri', kind))
+  const ids = readdirSync(dir)
+    .map((sealed) => join(dir, sealed, 'containerd', 'io.containerd.grpc.v1.cri'))
+    .flatMap((state) => [join(state, 'containers'), join(state, 'sandboxes')])
     .flatMap((folder) => (existsSync(folder) ? readdirSync(folder) : []));
   // Version 2 has one hierarchy; version 1 has one for each controller.
   const hierarchies = ['.', ...readdirSync(CGROUPS)];

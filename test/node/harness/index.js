@@ -1,44 +1,44 @@
-import { kubernetesVersion } from '#dist/sandbox/binaries.js';
-import { SimulatedNode } from '#dist/sandbox/simulated-node.js';
-import { KubeClient } from '#dist/src/kube/api/client.js';
-import { auditEvents } from '../../support/audit-log.js';
+import { Daemons } from '#dist/sandbox/daemons.js';
+import { Workspace } from '#dist/sandbox/workspace.js';
 import { IMAGE } from '../../support/builders.js';
-import { clusterOf } from '../../support/cluster.js';
-import { ctr } from './containerd.js';
-import { askHarness } from './control.js';
-import { NODE_NAME } from './kubelet.js';
+import { LESS_COLLECTING, startCluster } from '../../support/cluster.js';
+import { ctr, startContainerd } from './containerd.js';
+import { admitApiServer, kubeletOf, NODE_NAME } from './kubelet.js';
+import { API_SERVICE_ADDRESS, NODE_ADDRESS, routeApiService, sealedDir } from './machine.js';
+import { kubeletProgram } from './requirements.js';
 
-const REGISTRATIONS = ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'];
+const API_SERVER_FLAGS = [
+  '--bind-address=0.0.0.0',
+  `--advertise-address=${NODE_ADDRESS}`,
+  '--endpoint-reconciler-type=lease',
+  '--kubelet-preferred-address-types=InternalIP',
+  // It calls a webhook's pods directly, where there is no kube-proxy to serve the Service's address.
+  '--enable-aggregator-routing',
+];
 
-/**
- * The harness's cluster, as `startCluster` gives one, with a real kubelet as `node`. The test files share it, so when
- * test `t` ends, its kubelet is started again and the webhooks and `test-` namespaces made meanwhile are deleted.
- */
+/** A cluster as `startCluster` gives one, with a real kubelet as `node`. A file can start one. */
 export async function nodeCluster(t) {
-  const { kubeconfigs, auditDir, ...facts } = await askHarness('describe');
-  const client = new KubeClient({ kubeconfig: kubeconfigs.admin });
-  const simulated = [];
+  const dir = sealedDir();
+  const workspace = new Workspace('node-');
+  t.teardown(() => workspace.close());
+  const daemons = new Daemons(workspace, LESS_COLLECTING);
+  const [cluster] = await Promise.all([
+    startCluster(t, {
+      node: false,
+      audit: true,
+      hosts: [NODE_ADDRESS, API_SERVICE_ADDRESS, 'kubernetes.default.svc'],
+      apiServerFlags: API_SERVER_FLAGS,
+    }),
+    startContainerd(daemons, dir),
+  ]);
+  await routeApiService(new URL(cluster.server).port);
+  await admitApiServer(cluster);
+  const kubelet = kubeletOf(daemons, cluster, await kubeletProgram());
+  await kubelet.start();
 
-  const sandbox = {
-    ...facts,
-    client,
-    kubeconfig: kubeconfigs.admin,
-    kubeconfigOf: (user) => kubeconfigs[user],
-  };
-
-  const cluster = {
-    ...clusterOf(t, sandbox),
-    auditEvents: () => auditEvents(auditDir),
-    node: { name: NODE_NAME, stop: () => askHarness('stopKubelet'), start: () => askHarness('startKubelet') },
-
-    /** A simulated node beside the real one. */
-    async addNode(name, options) {
-      const node = new SimulatedNode(client, name, kubernetesVersion(process.env), options);
-      simulated.push(node);
-      await node.start();
-      return node;
-    },
-
+  return {
+    ...cluster,
+    node: { name: NODE_NAME, ...kubelet },
     ctr,
     /** Makes busybox available under another name, such as one whose pull has been failing. */
     tagImage: (name) => ctr(['images', 'tag', '--force', IMAGE, name]),
@@ -56,20 +56,4 @@ export async function nodeCluster(t) {
       }
     },
   };
-
-  async function disposable() {
-    const namespaces = (await cluster.list('Namespace')).filter(({ metadata }) => metadata.name.startsWith('test-'));
-    return [...(await Promise.all(REGISTRATIONS.map((kind) => cluster.list(kind)))).flat(), ...namespaces];
-  }
-  const before = new Set((await disposable()).map(({ metadata }) => metadata.uid));
-
-  t.teardown(async () => {
-    for (const { kind, metadata } of await disposable()) {
-      if (!before.has(metadata.uid) && !metadata.deletionTimestamp) await cluster.remove(kind, metadata.name);
-    }
-    for (const node of simulated) await ((await cluster.get('Node', node.name)) ? node.remove() : node.stop());
-    await cluster.node.start();
-    client.close();
-  });
-  return cluster;
 }

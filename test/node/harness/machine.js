@@ -21,6 +21,13 @@ const KERNEL_SETTINGS = {
 // Paths that the kubelet, containerd, buildah and the network plug-ins write to, whatever their settings.
 const PRIVATE_FOLDERS = ['/run', '/var/log', '/var/lib/kubelet', '/var/lib/cni', '/var/lib/containers'];
 
+/** The folder that sealed.js made for this file. Throws outside the namespaces. */
+export function sealedDir() {
+  const dir = process.env.TETHER_SEALED_DIR;
+  if (!dir) throw new Error('this test needs namespaces of its own: run it with `npm run test:node -- FILE`');
+  return dir;
+}
+
 export async function shieldHost(dir) {
   for (const [setting, value] of Object.entries(KERNEL_SETTINGS)) {
     const standIn = join(dir, basename(setting));

@@ -4,10 +4,12 @@ import { Daemons } from '#dist/sandbox/daemons.js';
 import { LOOPBACK, reservePort } from '#dist/sandbox/ports.js';
 import { Workspace } from '#dist/sandbox/workspace.js';
 import { CHECKOUT, run } from '../../support/programs.js';
-import { fillNpmCache, npmSetting, pushBase } from './stand-in-base.js';
+import { sealedDir } from './machine.js';
+import { npmSetting, pushBase } from './stand-in-base.js';
 
 /** Debian's registry on loopback, for the length of test `t`, and `npm run release` with a base that is in it. */
 export async function startPublisher(t) {
+  const images = join(sealedDir(), 'images');
   const workspace = new Workspace('tether-publisher-');
   t.teardown(() => workspace.close());
   const at = (name) => join(workspace.dir, name);
@@ -20,8 +22,7 @@ export async function startPublisher(t) {
   daemons.start('docker-registry', ['serve', write('registry.yaml', quote(config))]);
   await daemons.waitFor('docker-registry', () => fetch(`http://${host}/v2/`));
 
-  // The machine's own images stay as they are, and vfs leaves no mount behind.
-  const storage = `[storage]\ndriver = "vfs"\ngraphroot = ${quote(at('images'))}\nrunroot = ${quote(at('run'))}\n`;
+  const storage = `[storage]\ndriver = "overlay"\ngraphroot = ${quote(images)}\nrunroot = ${quote(at('run'))}\n`;
   const volumes = `[containers]\nvolumes = [${quote(`${await npmSetting('cache')}:/cache`)}]\n`;
   const env = {
     ...process.env,
@@ -29,7 +30,6 @@ export async function startPublisher(t) {
     CONTAINERS_STORAGE_CONF: write('storage.conf', storage),
     CONTAINERS_CONF: write('containers.conf', volumes),
   };
-  await fillNpmCache(workspace.dir);
   await pushBase(at('base'), `${host}/base`, env);
 
   const out = at('release files');

@@ -43,13 +43,16 @@ export async function checkMachine() {
   if (remedies.length > 0) throw new UserError(`this runs a real kubelet: ${remedies.join(', and ')}`);
 }
 
-/** Fills the cache, since nothing can be fetched from inside the namespaces. Gives the kubelet's path. */
+/** Fills the cache, since nothing can be fetched from inside the namespaces. */
 export async function fetchPrograms() {
-  const { env } = process;
   await fetchSharedPrograms();
   for (const name of ['oc', 'krew', 'syft']) await clientProgram(name);
   await nodePrefix(IMAGE_NODE);
+  await kubeletProgram();
+}
 
+export async function kubeletProgram() {
+  const { env } = process;
   const version = kubernetesVersion(env);
   return (
     findOnPath('kubelet', { PATH: env.TETHER_K8S_BIN }) ??

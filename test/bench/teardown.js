@@ -18,7 +18,7 @@ import {
 import { median, quantile, result, turnAbout } from './statistics.js';
 
 const PODS = 1000;
-const ROUNDS = 7;
+const ROUNDS = 21;
 
 /**
  * Most of the cost is the API server's. Beyond what the plain client causes, the controllers keep updating the parents,

@@ -202,7 +202,6 @@ await t.test('failed pods stay Failed after their causes are cured', async (t) =
       `${name} never ran`,
     );
   }
-  await cluster.patch('Node', cluster.node.name, { metadata: { labels: { cured: null } } });
 
   const { stdout } = await ns.kubectl(['get', 'pods', '--field-selector=status.phase=Failed']);
   t.match(stdout, /^unschedulable +0\/1 +PendingDeadlineExceeded /m);

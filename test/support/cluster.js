@@ -46,7 +46,7 @@ function showFailedCalls({ dir }) {
 }
 
 /** The sandbox's own members, with the raw API and the command-line clients of its administrator. */
-export function clusterOf(t, sandbox) {
+function clusterOf(t, sandbox) {
   const cluster = {
     ...sandbox,
     ...access(sandbox),

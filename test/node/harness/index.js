@@ -39,7 +39,6 @@ export async function nodeCluster(t) {
   return {
     ...cluster,
     node: { name: NODE_NAME, ...kubelet },
-    ctr,
     /** Makes busybox available under another name, such as one whose pull has been failing. */
     tagImage: (name) => ctr(['images', 'tag', '--force', IMAGE, name]),
 
